@@ -1,0 +1,1 @@
+"""The method: from pictures to findings. It knows nothing of the service."""
