@@ -1,0 +1,1 @@
+"""`zmark demo`: the whole product, on pictures that it paints itself."""
