@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+
+.PHONY: demo test run lint install
+
+demo: install
+	$(BIN)/zmark demo
+
+test: install
+	$(BIN)/python -m pytest
+
+run: install
+	$(BIN)/zmark serve
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt | .venv
+	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+.venv:
+	$(PYTHON) -m venv $@
