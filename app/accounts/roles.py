@@ -1,0 +1,7 @@
+from enum import StrEnum
+
+
+class Role(StrEnum):
+    ARTIST = "artist"
+    REGULATOR = "regulator"
+    ADMIN = "admin"

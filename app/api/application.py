@@ -1,0 +1,36 @@
+"""The ASGI application."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+from starlette.types import Lifespan
+
+from app.api import accounts, health, jobs, problems, units, verifications
+from app.registry import Registry
+
+_DESCRIPTION = """
+Register works under a secret identifier and a 128-bit watermark, then ask whether an image is consistent with them.
+Nothing is embedded in any image.
+
+Send an API key as `Authorization: Bearer KEY`. Errors are `application/problem+json`, with a stable `code`.
+"""
+
+
+def create_app(registry: Registry, lifespan: Lifespan[FastAPI] | None = None) -> FastAPI:
+    """Verifications answer 503 until `app.state.catalogue` is set."""
+    app = FastAPIOffline(
+        title="Zmark",
+        version=version("zmark"),
+        description=_DESCRIPTION,
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},  # the default validator is a site on the internet
+        responses=problems.DOCUMENTED,
+        generate_unique_id_function=lambda route: route.name,
+        lifespan=lifespan,
+    )
+    app.state.registry, app.state.catalogue = registry, None
+    problems.install(app)
+    for router in (units.uploads, units.router, verifications.router, jobs.router, accounts.router, health.router):
+        app.include_router(router)
+    return app

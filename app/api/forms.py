@@ -1,0 +1,44 @@
+"""The multipart bodies."""
+
+from fastapi import UploadFile
+from pydantic import Field
+
+from app.schemas import Schema
+from app.units.credentials import read_identifier
+from app.units.schemas import NewUnit, TypedSecret
+from app.uploads import Upload
+from app.verifications.schemas import Search
+
+
+def as_upload(file: UploadFile) -> Upload:
+    return Upload(file.filename, file.file)
+
+
+class _Identified(Schema):
+    identifier: TypedSecret | None = Field(None, examples=["a phrase that only the owner knows"])
+    """The secret identifier z, as text."""
+    identifier_file: UploadFile | None = None
+    """The secret identifier z, as any file."""
+
+    def z(self) -> bytes | None:
+        return read_identifier(self.identifier, as_upload(self.identifier_file) if self.identifier_file else None)
+
+
+class WorksForm(Schema):
+    works: list[UploadFile]
+    """Images, or zips of them."""
+
+    def uploads(self) -> list[Upload]:
+        return [as_upload(file) for file in self.works]
+
+
+class RegistrationForm(_Identified, WorksForm, NewUnit):
+    pass
+
+
+class VerificationForm(Search):
+    image: UploadFile
+
+
+class ClaimForm(_Identified):
+    image: UploadFile

@@ -1,0 +1,54 @@
+from typing import Annotated
+
+from fastapi import File, Query
+
+from app.api.dependencies import Anyone, Artist, TheCatalogue, TheRegistry
+from app.api.forms import ClaimForm, VerificationForm, as_upload
+from app.api.guard import ONE_IMAGE, guarded_router
+from app.api.responses import Jpeg
+from app.schemas import Id, Page, Paging
+from app.verifications import service
+from app.verifications.schemas import ClaimView, VerificationView
+
+router = guarded_router("verifications", body_limit=ONE_IMAGE)
+
+
+@router.post("/verifications", status_code=201)
+def verify_image(
+    registry: TheRegistry, caller: Anyone, catalogue: TheCatalogue, form: Annotated[VerificationForm, File()]
+) -> VerificationView:
+    """Test one image against all units, or against a named one. An artist searches their own units only."""
+    return service.verify(registry, catalogue, caller, as_upload(form.image), form)
+
+
+@router.get("/verifications")
+def list_verifications(
+    registry: TheRegistry, caller: Anyone, paging: Annotated[Paging, Query()]
+) -> Page[VerificationView]:
+    """Your past verifications. An admin sees everyone's."""
+    return service.list_visible(registry, caller, paging)
+
+
+@router.get("/verifications/{verification_id}")
+def read_verification(registry: TheRegistry, caller: Anyone, verification_id: Id) -> VerificationView:
+    """The result as it was first given."""
+    return service.read(registry, caller, verification_id)
+
+
+@router.get("/verifications/{verification_id}/image", response_class=Jpeg)
+def show_suspect(
+    registry: TheRegistry,
+    caller: Anyone,
+    verification_id: Id,
+    size: Annotated[int, Query(ge=16, le=4096, description="The longest side, at most.")] = 1024,
+) -> Jpeg:
+    """The suspect as read: upright, sRGB, on white, uncropped, and without its metadata."""
+    return Jpeg(service.render_suspect(registry, caller, verification_id, size))
+
+
+@router.post("/units/{unit_id}/claims", status_code=201)
+def claim_image(
+    registry: TheRegistry, owner: Artist, catalogue: TheCatalogue, unit_id: Id, form: Annotated[ClaimForm, File()]
+) -> ClaimView:
+    """Present the identifier z with an image. The watermark comes out only if both are right."""
+    return service.claim(registry, catalogue, owner, unit_id, as_upload(form.image), form.z())

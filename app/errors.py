@@ -1,0 +1,64 @@
+"""What a service can refuse. Each error has a stable code, and a sentence that says what to do."""
+
+from typing import ClassVar
+
+
+class ZmarkError(Exception):
+    code: ClassVar[str]
+
+    def __init__(self, detail: str, **extensions: object) -> None:
+        super().__init__(detail)
+        self.extensions = extensions
+
+
+class Unauthenticated(ZmarkError):
+    code = "unauthenticated"
+
+
+class Forbidden(ZmarkError):
+    code = "forbidden"
+
+
+class NotFound(ZmarkError):
+    """Also what belongs to someone else: its existence is theirs to tell."""
+
+    code = "not_found"
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f"There is no such {what} within your reach. Check the id.")
+
+
+class WrongState(ZmarkError):
+    code = "wrong_state"
+
+
+class IdempotencyKeyReused(ZmarkError):
+    code = "idempotency_key_reused"
+
+
+class NoUsableWorks(ZmarkError):
+    code = "no_usable_works"
+
+
+class TooManyWorks(ZmarkError):
+    code = "too_many_works"
+
+
+class InvalidIdentifier(ZmarkError):
+    code = "invalid_identifier"
+
+
+class RequestTooLarge(ZmarkError):
+    code = "request_too_large"
+
+
+class QuotaExceeded(ZmarkError):
+    code = "quota_exceeded"
+
+
+class NotReady(ZmarkError):
+    code = "not_ready"
+
+
+class SecretMissing(ZmarkError):
+    code = "secret_missing"

@@ -1,0 +1,1 @@
+"""Background jobs. The table is the truth; a broker only carries hints."""

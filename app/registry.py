@@ -1,0 +1,35 @@
+"""One registry's state, as every service and worker receives it."""
+
+import secrets
+
+from filelock import FileLock
+
+import migrations
+from app.db import Database
+from app.errors import SecretMissing
+from app.quotas import Quota
+from app.settings import Settings
+from app.storage import FileStore, write_durably
+from app.vault import SECRET_BYTES, Vault
+
+
+class Registry:
+    """Opening a registry creates or migrates its data folder."""
+
+    def __init__(self, settings: Settings) -> None:
+        folder = settings.data_dir
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        secret, database = folder / "secret", folder / "zmark.db"
+        self.settings = settings
+        self.db = Database(database)
+        self.files = FileStore(folder / "files")
+        self.verification_quota = Quota("verifications", settings.verification_quota, enforced=settings.rate_limits)
+        self.claim_quota = Quota("claims", settings.claim_quota, enforced=settings.rate_limits)
+        with FileLock(folder / "setup.lock"):
+            if not secret.exists():
+                if database.exists():
+                    raise SecretMissing(f"{secret} is missing, and no unit can be read without it. Restore it.")
+                write_durably(secret, secrets.token_bytes(SECRET_BYTES))
+            with self.db.write() as session:
+                migrations.upgrade(session.connection())
+        self.vault = Vault(secret.read_bytes())

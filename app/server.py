@@ -1,0 +1,68 @@
+"""`zmark serve`: the API, and what runs beside it."""
+
+import logging
+import threading
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
+from functools import partial
+
+import uvicorn
+from fastapi import FastAPI
+
+from app.api.application import create_app
+from app.background import every
+from app.jobs.relay import celery_for, publish_due
+from app.jobs.supervisor import EmbeddedWorker
+from app.registry import Registry
+from app.units.versions import recompute_outdated
+from app.verifications.catalogue import Catalogue
+from models.method import Method
+
+log = logging.getLogger(__name__)
+
+_HOUR = 3600
+_GRACE_SECONDS = 20
+
+
+class Server:
+    def __init__(self, registry: Registry, host: str, port: int) -> None:
+        self._registry = registry
+        self._failed = False
+        app = create_app(registry, self._lifespan)
+        config = uvicorn.Config(app, host=host, port=port, log_config=None, timeout_graceful_shutdown=_GRACE_SECONDS)
+        self._uvicorn = uvicorn.Server(config)
+
+    def run(self) -> None:
+        self._uvicorn.run()
+        if self._failed:
+            raise SystemExit(1)
+
+    @asynccontextmanager
+    async def _lifespan(self, app: FastAPI) -> AsyncIterator[None]:
+        self._queue_recomputations()
+        with ExitStack() as companions:
+            companions.enter_context(every(_HOUR, self._queue_recomputations))
+            if broker_url := self._registry.settings.broker_url:
+                companions.enter_context(every(0.25, partial(publish_due, self._registry, celery_for(broker_url))))
+            else:
+                worker = EmbeddedWorker()
+                companions.callback(worker.stop)
+                companions.enter_context(every(1, worker.revive))
+            threading.Thread(target=self._load, args=[app], daemon=True).start()
+            yield
+
+    def _queue_recomputations(self) -> None:
+        with self._registry.db.write() as session:
+            recompute_outdated(self._registry, session)
+
+    def _load(self, app: FastAPI) -> None:
+        log.info("Loading the encoder. The first start downloads and prepares it, which takes a few minutes.")
+        try:
+            catalogue = Catalogue(self._registry, Method.load(self._registry.settings.device))
+            catalogue.current()
+        except Exception:
+            log.exception("The encoder or the units could not be loaded, so the registry is stopping.")
+            self._failed = self._uvicorn.should_exit = True
+        else:
+            app.state.catalogue = catalogue
+            log.info("Ready, with method %s.", catalogue.method.version)

@@ -1,0 +1,1 @@
+"""Units: what one watermark protects, with its works and its computed versions."""

@@ -1,0 +1,92 @@
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
+
+from app.jobs.schemas import JobView
+from app.schemas import Line, Paging, Schema
+from app.units.tables import UnitState
+from models.types import Kind
+
+TypedSecret = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)]
+
+
+class NewUnit(Schema):
+    title: Line = Field(examples=["Harbour paintings"])
+    kind: Kind = Kind.STYLE
+    """`style` protects a manner, `subject` a character or an object."""
+    watermark: TypedSecret | None = Field(None, examples=["00112233445566778899aabbccddeeff"])
+    """32 hex digits, or any text to hash. Generated when left out."""
+
+
+class FileResult(Schema):
+    filename: str = Field(examples=["Harbour at dusk.jpg"])
+    accepted: bool
+    detail: str = Field(examples=["JPEG, 3000 x 2000 pixels."])
+    """How the file was read, or why it was left out."""
+    work_id: str | None = None
+
+
+class DistinctivenessView(Schema):
+    works: int = Field(examples=[20])
+    recognised: int | None = Field(examples=[18])
+    """How many works the unit recognises when each is left out of it. Null when there are too few to try."""
+    cohort_match_rate: float = Field(examples=[0.002])
+    """The share of other artists' pictures that the unit matches."""
+    outliers: list[str]
+    """Ids of works that stand apart from the rest."""
+    advice: list[str]
+    too_broad: bool
+
+
+class UnitView(Schema):
+    id: str
+    owner_id: str
+    title: str = Field(examples=["Harbour paintings"])
+    kind: Kind
+    state: UnitState
+    """The state of the latest version."""
+    detail: str | None
+    """Why the unit is held, or has failed."""
+    served_version: int | None
+    """The version that searches use, counted from 1. It stays in service until a later one is active."""
+    work_count: int
+    created_at: datetime
+    watermark: str | None = Field(examples=["00112233445566778899aabbccddeeff"])
+    """For the owner only."""
+    job: JobView | None
+    """The latest computation. For the owner and admins."""
+    distinctiveness: DistinctivenessView | None
+    """Of the latest computed version. For the owner and admins."""
+
+
+class UnitWithFiles(UnitView):
+    works: list[FileResult]
+    """One result for each file sent, and for each file in a zip."""
+
+
+class Registration(UnitWithFiles):
+    identifier: str | None
+    """The identifier z, if the registry generated it. Keep it: it is not stored, and a claim needs it."""
+
+
+class WorkView(Schema):
+    id: str
+    filename: str = Field(examples=["Harbour at dusk.jpg"])
+    sha256: str
+    format: str = Field(examples=["JPEG"])
+    width: int
+    height: int
+    frame: int | None
+    """Which frame of an animation was used, counted from 0."""
+    created_at: datetime
+
+
+class UnitFilter(Paging):
+    state: UnitState | None = None
+
+
+class Ruling(Schema):
+    decision: Literal["release", "reject"]
+    reason: Line | None = Field(None, examples=["The works are by many hands"])
+    """The owner of a rejected unit reads it."""

@@ -1,0 +1,104 @@
+"""Who sees which units, and the changes that need no files."""
+
+from sqlalchemy import Select, and_, or_, select
+from sqlalchemy.orm import Session
+
+from app.accounts.roles import Role
+from app.accounts.tables import Account
+from app.errors import WrongState
+from app.jobs import service as jobs
+from app.jobs.schemas import JobView
+from app.jobs.tables import Job
+from app.queries import one, page
+from app.registry import Registry
+from app.schemas import Page
+from app.units import credentials, versions
+from app.units.schemas import Ruling, UnitFilter, UnitView
+from app.units.tables import STATE_BY_JOB, Unit, UnitState
+
+
+def visible(caller: Account) -> Select[Unit]:
+    return select(Unit).where(Unit.owner_id == caller.id) if caller.role is Role.ARTIST else select(Unit)
+
+
+def find(session: Session, caller: Account, unit_id: str) -> Unit:
+    return one(session, visible(caller).where(Unit.id == unit_id), "unit")
+
+
+def find_changeable(session: Session, caller: Account, unit_id: str) -> Unit:
+    unit = find(session, caller, unit_id)
+    if unit.state is UnitState.WITHDRAWN:
+        raise WrongState("This unit has been withdrawn. Register its works as a new unit.")
+    return unit
+
+
+def view(registry: Registry, caller: Account, unit: Unit) -> UnitView:
+    owner = unit.owner_id == caller.id
+    insider = owner or caller.role is Role.ADMIN
+    return UnitView(
+        id=unit.id,
+        owner_id=unit.owner_id,
+        title=unit.title,
+        kind=unit.kind,
+        state=unit.state,
+        detail=unit.detail if insider else None,
+        served_version=unit.served_version,
+        work_count=unit.work_count,
+        created_at=unit.created_at,
+        watermark=credentials.unseal(registry.vault, unit).watermark.hex if owner else None,
+        job=JobView.model_validate(unit.job) if insider else None,
+        distinctiveness=unit.latest.distinctiveness if insider and unit.latest else None,
+    )
+
+
+def view_changed(registry: Registry, session: Session, caller: Account, unit: Unit) -> UnitView:
+    session.flush()
+    session.refresh(unit)
+    return view(registry, caller, unit)
+
+
+def read(registry: Registry, caller: Account, unit_id: str) -> UnitView:
+    with registry.db.read() as session:
+        return view(registry, caller, find(session, caller, unit_id))
+
+
+def list_visible(registry: Registry, caller: Account, wanted: UnitFilter) -> Page[UnitView]:
+    query = visible(caller)
+    if wanted.state:
+        job_states = [job_state for job_state, state in STATE_BY_JOB.items() if state is wanted.state]
+        by_job = and_(Unit.outcome.is_(None), Unit.job.has(Job.state.in_(job_states)))
+        query = query.where(or_(Unit.outcome == wanted.state, by_job))
+    with registry.db.read() as session:
+        return page(session, query, Unit.id, wanted, lambda unit: view(registry, caller, unit))
+
+
+def withdraw(registry: Registry, caller: Account, unit_id: str) -> UnitView:
+    with registry.db.write() as session:
+        unit = find(session, caller, unit_id)
+        jobs.abandon(unit.job)
+        unit.outcome, unit.outcome_detail = UnitState.WITHDRAWN, None
+        versions.serve(session, unit, None)
+        return view(registry, caller, unit)
+
+
+def retry(registry: Registry, caller: Account, unit_id: str) -> UnitView:
+    with registry.db.write() as session:
+        unit = find(session, caller, unit_id)
+        if unit.state is not UnitState.FAILED:
+            raise WrongState(f"Only a failed unit can be retried, and this one is {unit.state}.")
+        versions.request(registry, unit)
+        return view_changed(registry, session, caller, unit)
+
+
+def rule(registry: Registry, caller: Account, unit_id: str, ruling: Ruling) -> UnitView:
+    with registry.db.write() as session:
+        unit = find(session, caller, unit_id)
+        if unit.state is not UnitState.HELD:
+            raise WrongState(f"Only a held unit awaits a ruling, and this one is {unit.state}.")
+        if ruling.decision == "release":
+            versions.activate(session, unit)
+            versions.recompute_outdated(registry, session)  # the method may have changed while it was held
+        else:
+            unit.outcome = UnitState.FAILED
+            unit.outcome_detail = f"An admin rejected this version: {ruling.reason or 'it is too broad'}"
+        return view_changed(registry, session, caller, unit)

@@ -1,0 +1,136 @@
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, func, select
+from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
+
+from app.accounts.tables import Account
+from app.db import Table, now
+from app.jobs.tables import Job, JobState
+from models.types import Kind
+
+
+class UnitState(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    ACTIVE = "active"
+    HELD = "held"
+    CONTESTED = "contested"
+    FAILED = "failed"
+    WITHDRAWN = "withdrawn"
+
+
+STATE_BY_JOB = {
+    JobState.QUEUED: UnitState.QUEUED,
+    JobState.RUNNING: UnitState.RUNNING,
+    JobState.FAILED: UnitState.FAILED,
+    JobState.CANCELLED: UnitState.FAILED,
+}
+
+
+class Work(Table):
+    """A removed work keeps its row, because past results and the version in service still name it."""
+
+    __tablename__ = "works"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    unit_id: Mapped[str] = mapped_column(ForeignKey("units.id"), index=True)
+    filename: Mapped[str]
+    sha256: Mapped[str]
+    preview_sha256: Mapped[str]
+    pixel_digest: Mapped[str]
+    format: Mapped[str]
+    width: Mapped[int]
+    height: Mapped[int]
+    frame: Mapped[int | None]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    removed_at: Mapped[datetime | None]
+
+
+class UnitVersion(Table):
+    """One computation of a unit. It never changes."""
+
+    __tablename__ = "unit_versions"
+
+    unit_id: Mapped[str] = mapped_column(ForeignKey("units.id"), primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    method_version: Mapped[str]
+    artefact_sha256: Mapped[str]
+    # The stored file of each work's local features, by work id.
+    local_features: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+    distinctiveness: Mapped[dict[str, Any]]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Unit(Table):
+    __tablename__ = "units"
+    __table_args__ = (Index(None, "owner_id", "id"),)
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    owner_id: Mapped[str] = mapped_column(ForeignKey(Account.id))
+    title: Mapped[str]
+    kind: Mapped[Kind]
+    identifier_commitment: Mapped[str]
+    sealed_key: Mapped[bytes]
+    sealed_watermark: Mapped[bytes]
+    job_id: Mapped[str] = mapped_column(ForeignKey(Job.id))
+    # How things stand since the latest job. Until that job has a result, its state is the unit's.
+    outcome: Mapped[UnitState | None] = mapped_column(index=True)
+    outcome_detail: Mapped[str | None]
+    latest_version: Mapped[int] = mapped_column(default=0)
+    served_version: Mapped[int | None]
+    # The value of `SearchRevision` when `served_version` last changed.
+    search_revision: Mapped[int] = mapped_column(default=0, index=True)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+    job: Mapped[Job] = relationship(lazy="joined", innerjoin=True)
+    works: Mapped[list[Work]] = relationship(
+        primaryjoin="and_(Work.unit_id == Unit.id, Work.removed_at.is_(None))", order_by=Work.id
+    )
+    work_count: Mapped[int] = column_property(
+        select(func.count())
+        .where(Work.unit_id == id, Work.removed_at.is_(None))
+        .correlate_except(Work)
+        .scalar_subquery()
+    )
+    latest: Mapped[UnitVersion | None] = relationship(
+        primaryjoin="and_(UnitVersion.unit_id == foreign(Unit.id), UnitVersion.number == foreign(Unit.latest_version))",
+        viewonly=True,
+        lazy="joined",
+    )
+    served: Mapped[UnitVersion | None] = relationship(
+        primaryjoin="and_(UnitVersion.unit_id == foreign(Unit.id), UnitVersion.number == foreign(Unit.served_version))",
+        viewonly=True,
+    )
+
+    @property
+    def state(self) -> UnitState:
+        return self.outcome or STATE_BY_JOB[self.job.state]
+
+    @property
+    def detail(self) -> str | None:
+        return self.outcome_detail if self.outcome else self.job.error
+
+
+class SearchRevision(Table):
+    """One row that counts changes to what is searched, so that a cached index is checked with one look."""
+
+    __tablename__ = "search_revision"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    number: Mapped[int]
+
+
+class Receipt(Table):
+    """What a registration asked and was told, so that a repeat under its `Idempotency-Key` is told the same."""
+
+    __tablename__ = "receipts"
+    __table_args__ = (UniqueConstraint("key_digest"),)
+
+    unit_id: Mapped[str] = mapped_column(ForeignKey(Unit.id), primary_key=True)
+    key_digest: Mapped[bytes]
+    request_digest: Mapped[bytes]
+    answer: Mapped[dict[str, Any]]
+
+    unit: Mapped[Unit] = relationship(lazy="joined")

@@ -1,0 +1,1 @@
+"""Verifications and claims: one suspect against the registered units."""

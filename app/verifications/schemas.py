@@ -1,0 +1,75 @@
+from datetime import datetime
+
+from pydantic import Field
+
+from app.schemas import Id, Schema
+from models.types import Basis, Verdict
+
+
+class Search(Schema):
+    unit_id: Id | None = None
+    """Test against this unit alone, which is the stronger test."""
+    candidates: int = Field(5, ge=1, le=100)
+    """How many units to list."""
+
+
+class CopyView(Schema):
+    work_id: str
+    filename: str = Field(examples=["Harbour at dusk.jpg"])
+    corners: list[tuple[float, float]] = Field(examples=[[(0.1, 0.2), (0.8, 0.2), (0.8, 0.7), (0.1, 0.7)]])
+    """Where the work's corners lie, as fractions of the suspect's width and height. Outside 0 to 1 for a crop."""
+    mirrored: bool
+    inliers: int = Field(examples=[212])
+    """How many local features agree on that placement."""
+
+
+class CandidateView(Schema):
+    unit_id: str
+    unit_version: int
+    title: str = Field(examples=["Harbour paintings"])
+    basis: Basis
+    score: float = Field(examples=[0.41])
+    """Higher is closer. It does not depend on which other units are registered."""
+    false_match_rate: float = Field(examples=[0.003])
+    """How often an innocent image would score this high in this search. This is the evidence."""
+    bit_accuracy: float = Field(examples=[1.0])
+    """The share of the unit's 128 watermark bits read correctly. A label, not a probability."""
+    matched: bool
+    nearest_work_id: str
+    copy_of: CopyView | None
+    """The work that the suspect reproduces, when `basis` is `copy`."""
+
+
+class VerificationView(Schema):
+    id: str
+    verdict: Verdict
+    summary: str = Field(examples=["The image is consistent with the style of “Harbour paintings”."])
+    """The verdict and its limits, in plain words."""
+    units_searched: int
+    units_not_searched: int
+    """Units that wait to be recomputed for a new method. While there are any, the verdict is never `no_match`."""
+    candidates: list[CandidateView]
+    """One entry a unit, best first, whatever the verdict."""
+    unit_id: str | None
+    """The unit that the request named."""
+    claim_proved: bool | None
+    """Null unless this was a claim."""
+    filename: str = Field(examples=["suspect.png"])
+    sha256: str
+    format: str = Field(examples=["PNG"])
+    width: int
+    height: int
+    frame: int | None
+    """Which frame of an animation was used, counted from 0."""
+    method_version: str
+    account_id: str
+    created_at: datetime
+
+
+class ClaimView(Schema):
+    proved: bool
+    """The identifier is the unit's, and the image matches it."""
+    watermark: str | None = Field(examples=["00112233445566778899aabbccddeeff"])
+    """The bits read from the image, if the claim is proved."""
+    verification: VerificationView
+    """Its `bit_accuracy` is under the identifier presented."""

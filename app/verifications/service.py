@@ -1,0 +1,146 @@
+import dataclasses
+from concurrent.futures import ThreadPoolExecutor
+
+from sqlalchemy import Select, select
+
+from app.accounts.roles import Role
+from app.accounts.tables import Account
+from app.errors import InvalidIdentifier, WrongState
+from app.queries import one, page
+from app.registry import Registry
+from app.schemas import Page, Paging
+from app.units import credentials
+from app.units import service as units
+from app.units.tables import Unit, Work
+from app.uploads import Upload
+from app.verifications.catalogue import Catalogue
+from app.verifications.schemas import ClaimView, Search, VerificationView
+from app.verifications.tables import Candidate, Verification
+from app.verifications.wording import summarise
+from models.intake import preview, read_picture
+from models.search import CopyLocation
+from models.watermark import Watermark
+
+_writers = ThreadPoolExecutor(thread_name_prefix="store-suspect")
+
+
+def verify(
+    registry: Registry, catalogue: Catalogue, caller: Account, image: Upload, search: Search
+) -> VerificationView:
+    if search.unit_id:
+        _unit_in_service(registry, caller, search.unit_id)
+    registry.verification_quota.spend(caller.id)
+    result, _ = _examine(registry, catalogue, caller, image, search)
+    return _record(registry, result)
+
+
+def claim(
+    registry: Registry, catalogue: Catalogue, owner: Account, unit_id: str, image: Upload, identifier: bytes | None
+) -> ClaimView:
+    if identifier is None:
+        raise InvalidIdentifier("A claim needs the unit's identifier, as `identifier` or `identifier_file`.")
+    unit = _unit_in_service(registry, owner, unit_id)
+    registry.claim_quota.spend(owner.id)
+    key = registry.vault.extractor_key(identifier, unit.id)
+    result, readings = _examine(registry, catalogue, owner, image, Search(unit_id=unit.id), key)
+    matched = any(candidate.matched for candidate in result.candidates)
+    proved = result.claim_proved = credentials.is_identifier_of(unit, identifier) and matched
+    watermark = readings[unit.id].hex if proved else None
+    return ClaimView(proved=proved, watermark=watermark, verification=_record(registry, result))
+
+
+def read(registry: Registry, caller: Account, verification_id: str) -> VerificationView:
+    with registry.db.read() as session:
+        query = _visible(caller).where(Verification.id == verification_id)
+        return VerificationView.model_validate(one(session, query, "verification"))
+
+
+def list_visible(registry: Registry, caller: Account, paging: Paging) -> Page[VerificationView]:
+    with registry.db.read() as session:
+        return page(session, _visible(caller), Verification.id, paging, VerificationView.model_validate)
+
+
+def render_suspect(registry: Registry, caller: Account, verification_id: str, longest_side: int) -> bytes:
+    result = read(registry, caller, verification_id)
+    with registry.files.open(result.sha256) as original:
+        return preview(read_picture(original, result.filename), longest_side)
+
+
+def _visible(caller: Account) -> Select[Verification]:
+    query = select(Verification)
+    return query if caller.role is Role.ADMIN else query.where(Verification.account_id == caller.id)
+
+
+def _unit_in_service(registry: Registry, caller: Account, unit_id: str) -> Unit:
+    with registry.db.read() as session:
+        unit = units.find(session, caller, unit_id)
+    if unit.served_version is None:
+        raise WrongState(f"This unit is {unit.state}. It can be searched once it is active.")
+    return unit
+
+
+def _examine(
+    registry: Registry, catalogue: Catalogue, caller: Account, image: Upload, search: Search, key: bytes | None = None
+) -> tuple[Verification, dict[str, Watermark]]:
+    """The result, and the bits read for each candidate: under `key`, or else under that unit's own."""
+    picture = read_picture(image.open(), image.name)
+    stored = _writers.submit(registry.files.put, image.open().read())  # the disk syncs while the encoder runs
+    suspect = catalogue.method.examine(picture)
+
+    snapshot = catalogue.current()
+    searchable, unsearched = snapshot.scope(caller.id if caller.role is Role.ARTIST else None, search.unit_id)
+    finding = snapshot.index.search(
+        suspect,
+        lambda unit_id, work_id: registry.files.get(snapshot.listings[unit_id].local_features[work_id]),
+        only=searchable,
+        candidates=search.candidates,
+        unsearched=unsearched,
+    )
+
+    candidates, readings = [], {}
+    for rank, found in enumerate(finding.candidates):
+        listing = snapshot.listings[found.unit_id]
+        bits = readings[found.unit_id] = snapshot.index.read(suspect, found, key or listing.credentials.key)
+        candidates.append(
+            Candidate(
+                rank=rank,
+                unit_id=found.unit_id,
+                unit_version=listing.version,
+                title=listing.title,
+                basis=found.basis,
+                score=found.score,
+                false_match_rate=found.false_match_rate,
+                bit_accuracy=listing.credentials.watermark.accuracy(bits),
+                matched=found.matched,
+                nearest_work_id=found.nearest_work_id,
+                copy_of=_describe_copy(registry, found.copy) if found.copy else None,
+            )
+        )
+    result = Verification(
+        account_id=caller.id,
+        unit_id=search.unit_id,
+        filename=image.name,
+        sha256=stored.result(),
+        format=picture.format,
+        width=picture.size[0],
+        height=picture.size[1],
+        frame=picture.frame,
+        method_version=catalogue.method.version,
+        verdict=finding.verdict,
+        units_searched=finding.units_searched,
+        units_not_searched=unsearched,
+        candidates=candidates,
+    )
+    result.summary = summarise(result)
+    return result, readings
+
+
+def _describe_copy(registry: Registry, copy: CopyLocation) -> dict[str, object]:
+    with registry.db.read() as session:
+        return dataclasses.asdict(copy) | {"filename": session.get_one(Work, copy.work_id).filename}
+
+
+def _record(registry: Registry, result: Verification) -> VerificationView:
+    with registry.db.write() as session:
+        session.add(result)
+    return VerificationView.model_validate(result)
