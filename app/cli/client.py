@@ -1,0 +1,132 @@
+"""A client of the REST API."""
+
+import secrets
+import tempfile
+import time
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import httpx
+
+from app.cli.output import Json, progress_bar
+from app.errors import ZmarkError
+
+_POLL_SECONDS = 0.3
+_UPLOAD_TRIES = 3
+
+
+class Refused(ZmarkError):
+    """The registry answered with a problem."""
+
+    def __init__(self, response: httpx.Response) -> None:
+        self.status = response.status_code
+        if response.headers.get("content-type") == "application/problem+json":
+            self.problem: Json = response.json()
+        else:
+            self.problem = {"detail": f"{response.url} answered {response.status_code}. Is it a Zmark registry?"}
+        super().__init__(self.problem["detail"])
+
+
+class Unreachable(ZmarkError):
+    pass
+
+
+class Client:
+    def __init__(self, url: str, api_key: str) -> None:
+        self._http = httpx.Client(
+            base_url=url,
+            headers={"Authorization": f"Bearer {api_key.strip()}".encode()},
+            timeout=httpx.Timeout(60, read=1800),  # a registry reads every work before it answers a registration
+            mounts={"all://127.0.0.1": None},  # never through a proxy
+        )
+
+    def call(self, method: str, path: str, **options: Any) -> Json:
+        try:
+            response = self._http.request(method, path, **options)
+        except httpx.TransportError as error:
+            raise Unreachable(
+                f"No answer from {self._http.base_url} ({error}). Start `zmark serve`, or set ZMARK_URL."
+            ) from error
+        if not response.is_success:
+            raise Refused(response)
+        answer: Json = response.json()
+        return answer
+
+    def every(self, path: str) -> Iterator[Json]:
+        """All the items of a paged list."""
+        page = self.call("GET", path)
+        yield from page["items"]
+        while page["next"]:
+            page = self.call("GET", path, params={"after": page["next"]})
+            yield from page["items"]
+
+    def send_image(self, path: str, image: Path, fields: Json, identifier_file: Path | None = None) -> Json:
+        files = _identifier_part(identifier_file)
+        with image.open("rb") as file:
+            return self.call("POST", path, data=_given(fields), files=[*files, ("image", (_name(image.name), file))])
+
+    def register(self, works: dict[str, Path], fields: Json, identifier_file: Path | None = None) -> Json:
+        """Upload `works`, by name. A broken connection is retried under one idempotency key."""
+        self.call("GET", "/v1/account")  # learn of a wrong address or key before packing and sending anything
+        with ExitStack() as stack:
+            bar = stack.enter_context(progress_bar())
+            files: list[tuple[str, Any]] = _identifier_part(identifier_file)
+            for name, file in _packed(works, stack):
+                files.append(("works", (name, bar.wrap_file(file, file.seek(0, 2), description="Uploading"))))
+            request = {"data": _given(fields), "files": files, "headers": {"Idempotency-Key": secrets.token_hex(16)}}
+            for pause in range(1, _UPLOAD_TRIES):
+                try:
+                    return self.call("POST", "/v1/units", **request)
+                except Unreachable:
+                    time.sleep(pause)
+            return self.call("POST", "/v1/units", **request)
+
+    def settled(self, unit_id: str) -> Json:
+        """The unit, once its computation has ended."""
+        with progress_bar() as bar:
+            task = bar.add_task("Queued", total=1)
+            while (unit := self.call("GET", f"/v1/units/{unit_id}"))["state"] in ("queued", "running"):
+                bar.update(task, completed=unit["job"]["progress"], description=unit["job"]["stage"] or "Queued")
+                time.sleep(_POLL_SECONDS)
+        return unit
+
+
+def files_under(paths: Sequence[Path]) -> Iterator[tuple[str, Path]]:
+    """Each file, and each folder's files but for hidden ones, under the name by which its owner knows it."""
+    for path in paths:
+        if not path.is_dir():
+            yield path.name, path
+            continue
+        for file in sorted(path.rglob("*")):
+            name = file.relative_to(path)
+            if file.is_file() and not any(part.startswith(".") for part in name.parts):
+                yield name.as_posix(), file
+
+
+def _packed(works: dict[str, Path], stack: ExitStack) -> Iterator[tuple[str, BinaryIO]]:
+    """Zips go as they are, and the rest in one more: hundreds of open files would pass the limit on macOS."""
+    loose = {name: path for name, path in works.items() if path.suffix.lower() != ".zip"}
+    for name in sorted(works.keys() - loose.keys()):
+        yield _name(name), stack.enter_context(works[name].open("rb"))
+    if loose:
+        bundle = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115  (the stack closes it)
+        with zipfile.ZipFile(bundle, "w", strict_timestamps=False) as archive:
+            for name, path in loose.items():
+                archive.write(path, _name(name))
+        yield "works.zip", bundle
+
+
+def _name(filename: str) -> str:
+    """A name from a disk may hold bytes that are not text."""
+    return filename.encode(errors="replace").decode()
+
+
+def _identifier_part(path: Path | None) -> list[tuple[str, Any]]:
+    return [("identifier_file", (_name(path.name), path.read_bytes()))] if path else []
+
+
+def _given(fields: Json) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}

@@ -1,0 +1,32 @@
+"""The table of commands."""
+
+import sys
+
+import typer
+
+from app.cli import accounts, local, operate, remote
+from app.cli.output import complain
+from app.errors import ZmarkError
+
+cli = typer.Typer(
+    help="A copyright registry that recognises an artist's style without altering any image.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for panel, commands in {
+    "Use a registry": [remote.register, remote.verify, remote.claim, remote.units, remote.withdraw],
+    "Run a registry": [operate.serve, operate.worker],
+    "Without a registry": [operate.demo, local.compare, local.fit],
+}.items():
+    for command in commands:
+        cli.command(rich_help_panel=panel)(command)
+cli.add_typer(accounts.cli, name="accounts", rich_help_panel="Run a registry")
+
+
+def main() -> None:
+    try:
+        cli()
+    except ZmarkError as error:
+        complain(str(error))
+        sys.exit(1)
