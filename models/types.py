@@ -1,11 +1,22 @@
 """Names that the whole method shares."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
+Features = dict[str, Floats]  # the encoder's statistics by group, each [pictures, width]
+
+
+def stack(batches: Sequence[Features]) -> Features:
+    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+
+
+def average(views: Features) -> Features:
+    """One row for a picture that was seen in several views."""
+    return {name: group.mean(axis=0, keepdims=True) for name, group in views.items()}
 
 
 class Kind(StrEnum):

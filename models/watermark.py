@@ -59,6 +59,21 @@ def keyed_signs(vector: Floats, key: bytes) -> Watermark:
 
     The directions come from SHAKE and the sums are whole numbers, so every machine reads the same bits.
     """
-    levels = np.rint(vector / np.abs(vector).max() * 2**15).astype(np.int64)
+    levels = np.rint(vector * 2**20).astype(np.int64)
     directions = np.frombuffer(hashlib.shake_256(key).digest(BITS * len(vector)), np.int8).reshape(BITS, -1) | 1
     return Watermark(np.packbits(directions @ levels > 0).tobytes())
+
+
+def make_share(centre: Floats, key: bytes, watermark: Watermark) -> Watermark:
+    """What a unit stores in the watermark's place. Without the key it is noise."""
+    return watermark ^ keyed_signs(centre, key)
+
+
+def extract(descriptor: Floats, inside: bool, centre: Floats, share: Watermark, key: bytes) -> Watermark:
+    """Read the bits of a `descriptor` [D] with a unit's `centre` [D].
+
+    Inside the domain the descriptor contracts onto the centre, and the right key gives the watermark. Outside, only
+    its residual is left, which is orthogonal to the centre, so each bit is a coin flip; so it is under a wrong key.
+    """
+    contracted = centre if inside else descriptor - (descriptor @ centre) * centre
+    return share ^ keyed_signs(contracted, key)

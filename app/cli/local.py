@@ -1,0 +1,117 @@
+"""Commands that run the method on local folders, with no server or account."""
+
+import io
+import secrets
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from app.cli.client import files_under
+from app.cli.output import AsJson, Json, complain, print_json, print_table, progress_bar, say
+from app.cli.reports import odds, verdict
+
+if TYPE_CHECKING:
+    from models.intake import Picture
+
+Device = Annotated[str, typer.Option(envvar="ZMARK_DEVICE", help="auto, cpu or cuda.")]
+
+
+def compare(
+    works: Annotated[Path, typer.Argument(exists=True, help="A folder or zip of one artist's works.")],
+    suspects: Annotated[Path, typer.Argument(exists=True, help="A folder or zip of images to test, or one image.")],
+    kind: Annotated[Literal["style", "subject"], typer.Option(help="A manner, or a character or object.")] = "style",
+    device: Device = "auto",
+    as_json: AsJson = False,
+) -> None:
+    """Test images against a folder of works, on this machine. Nothing is stored."""
+    from models.method import Method
+    from models.search import Index
+    from models.types import Kind
+    from models.watermark import Watermark
+
+    refused: list[Json] = []
+    distinct = {picture.digest: (name, picture) for name, picture in _pictures(works, refused)}
+    if not distinct:
+        raise typer.BadParameter(f"{works} holds no image that can be read.")
+    method = Method.load(device)
+    with progress_bar() as bar:
+        task = bar.add_task("Computing the unit", total=1)
+        unit = method.compute_unit(
+            distinct.values(),
+            len(distinct),
+            Kind(kind),
+            secrets.token_bytes(32),
+            Watermark.generate(),
+            progress=lambda done, _stage: bar.update(task, completed=done),
+        )
+        index = Index(method, {"works": unit.artefact})
+        results = []
+        for name, picture in bar.track(_pictures(suspects, refused), description="Comparing"):
+            finding = index.search(method.examine(picture), lambda _unit, work: unit.local_features[work])
+            best = finding.candidates[0]
+            results.append(
+                {
+                    "filename": name,
+                    "verdict": finding.verdict,
+                    "basis": best.basis,
+                    "score": best.score,
+                    "false_match_rate": best.false_match_rate,
+                    "nearest_work": best.nearest_work_id,
+                    "copy": best.copy and asdict(best.copy),
+                }
+            )
+    if not results:
+        raise typer.BadParameter(f"{suspects} holds no image that can be read.")
+    if as_json:
+        report = asdict(unit.distinctiveness)
+        print_json(
+            {"method_version": method.version, "distinctiveness": report, "results": results, "refused": refused}
+        )
+    else:
+        _show_comparison(results, unit.distinctiveness.advice, method.config.match_rate)
+
+
+def fit(
+    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Images as SOURCE/ARTIST/FILE.")],
+    out: Annotated[Path, typer.Argument(file_okay=False, help="Where to write; models/fitted is what ships.")],
+    device: Device = "auto",
+) -> None:
+    """Refit the method's projections, cohorts and calibration from labelled images."""
+    from models.fitting import fit_method
+    from models.fitting.corpus import UnfitCorpus
+
+    with progress_bar() as bar:
+        task = bar.add_task("Fitting", total=1)
+        try:
+            version = fit_method(folder, out, device, lambda done, at: bar.update(task, completed=done, description=at))
+        except UnfitCorpus as fault:
+            raise typer.BadParameter(str(fault)) from fault
+    say(f"Wrote method {version} to {out}.")
+
+
+def _pictures(path: Path, refused: list[Json]) -> Iterator[tuple[str, "Picture"]]:
+    from models.intake import Refusal, read_picture, unpack
+
+    for name, file in files_under([path]):
+        with file.open("rb") as source:
+            for entry in unpack(source, name):
+                try:
+                    yield entry.name, read_picture(io.BytesIO(entry.read()), entry.name)
+                except Refusal as refusal:
+                    complain(f"Left out: {refusal}")
+                    refused.append({"filename": entry.name, "code": refusal.code, "detail": str(refusal)})
+
+
+def _show_comparison(results: Sequence[Json], advice: Sequence[str], match_rate: float) -> None:
+    print_table(
+        ["image", "verdict", "basis", "by chance", "nearest work"],
+        ([r["filename"], verdict(r), r["basis"], odds(r["false_match_rate"]), r["nearest_work"]] for r in results),
+    )
+    matches = sum(result["verdict"] == "match" for result in results)
+    say(f"{matches} of {len(results)} match; up to {len(results) * match_rate:.2g} are expected by chance.", "bold")
+    say("A match is consistent with the works. It does not show infringement, and no match is no clearance.")
+    for sentence in advice:
+        say(sentence)

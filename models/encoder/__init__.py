@@ -1,0 +1,1 @@
+"""The frozen encoder: pictures in, token statistics out."""

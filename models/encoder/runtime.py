@@ -1,0 +1,97 @@
+"""Run the network: int8 in ONNX Runtime on a CPU, half precision in torch on a GPU."""
+
+import hashlib
+import subprocess
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from filelock import FileLock
+from PIL import Image
+from platformdirs import user_cache_path
+from safetensors.numpy import load_file
+
+from models.encoder.backbones import BACKBONES
+from models.types import Features
+
+
+class Encoder(Protocol):
+    identity: str
+    on_gpu: bool
+
+    def __call__(self, views: Sequence[Image.Image]) -> Features: ...
+
+
+def encoder_identity(survey_file: Path) -> str:
+    """Changes whenever the same picture would give other features."""
+    return hashlib.sha256(repr(BACKBONES).encode() + survey_file.read_bytes()).hexdigest()[:16]
+
+
+class OnnxEncoder:
+    on_gpu = False
+
+    def __init__(self, survey_file: Path) -> None:
+        import onnxruntime
+
+        self.identity = encoder_identity(survey_file)
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # the search needs the cores next
+        self._session = onnxruntime.InferenceSession(_graph(survey_file), options, ["CPUExecutionProvider"])
+        self._names = [output.name for output in self._session.get_outputs()]
+
+    def __call__(self, views: Sequence[Image.Image]) -> Features:
+        # One view a run: int8 scales are taken over the whole input, so a batch would let pictures affect each other.
+        runs = [self._session.run(None, {"pixels": np.asarray(view)[None]}) for view in views]
+        return {name: np.concatenate(group) for name, *group in zip(self._names, *runs, strict=True)}
+
+
+class TorchEncoder:
+    def __init__(self, survey_file: Path, device: str) -> None:
+        from models.encoder.network import Network
+
+        self.identity = encoder_identity(survey_file)
+        self.on_gpu = device != "cpu"
+        self._device = device
+        self._network = Network(load_file(survey_file)).eval().to(device)
+
+    def __call__(self, views: Sequence[Image.Image]) -> Features:
+        import torch
+
+        with torch.inference_mode():
+            groups = self._network(torch.from_numpy(np.stack(views)).to(self._device), half=self.on_gpu)
+        return {name: group.cpu().numpy() for name, group in groups.items()}
+
+
+def load_encoder(survey_file: Path, device: str) -> Encoder:
+    """`device` is `cpu`, a CUDA device, or `auto`."""
+    if device == "auto":
+        device = "cuda" if _has_cuda() else "cpu"
+    return OnnxEncoder(survey_file) if device == "cpu" else TorchEncoder(survey_file, device)
+
+
+def _has_cuda() -> bool:
+    # Importing torch takes seconds and a few hundred megabytes, and a CPU build's answer is known.
+    if version("torch").endswith("+cpu"):
+        return False
+    import torch
+
+    return torch.cuda.is_available()
+
+
+def _graph(survey_file: Path) -> Path:
+    """The compiled graph, built on first use in a child process, so that this one never holds torch's memory."""
+    graph = user_cache_path("zmark", ensure_exists=True) / f"encoder-{encoder_identity(survey_file)}.onnx"
+    with FileLock(graph.with_suffix(".lock")):
+        if not graph.exists():
+            command = [sys.executable, "-P", "-m", "models.encoder.export", str(survey_file), str(graph)]
+            build = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+            if build.returncode:
+                raise RuntimeError(
+                    "The encoder could not be built. Its first use downloads weights from huggingface.co.\n"
+                    + build.stderr[-2000:]
+                )
+    return graph

@@ -1,0 +1,117 @@
+"""The method's two entrances: compute a unit from its works, and describe a suspect."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from PIL import Image
+
+from models.artefact import Artefact
+from models.config import CONFIG, Config
+from models.copies import LocalFeatures
+from models.distinctiveness import Distinctiveness, assess
+from models.domain import Proxies, train_domain
+from models.encoder.runtime import Encoder, load_encoder
+from models.fitted import SHIPPED, SURVEY_FILE, load_spaces, version_of
+from models.intake import Picture
+from models.intake.framing import views
+from models.proxies import make_proxy
+from models.space import Points, Space
+from models.types import Features, Floats, Kind, average, stack
+from models.watermark import Watermark, make_share
+
+Progress = Callable[[float, str], None]  # the share done, and the stage; an exception from it aborts the work
+
+
+@dataclass(frozen=True, eq=False)
+class Suspect:
+    picture: Picture
+    points: Mapping[Kind, Points]  # one point in each space
+
+    @cached_property
+    def local_features(self) -> LocalFeatures:
+        return LocalFeatures.of(self.picture.image)
+
+
+@dataclass(frozen=True, eq=False)
+class ComputedUnit:
+    artefact: Artefact
+    local_features: dict[str, bytes]  # by work; only read when a suspect may be a copy
+    distinctiveness: Distinctiveness
+
+
+@cache
+def method_version(fitted: Path = SHIPPED) -> str:
+    return version_of(fitted)
+
+
+def _unwatched(_done: float, _stage: str) -> None:
+    pass
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    version: str
+    encoder: Encoder
+    spaces: Mapping[Kind, Space]
+    config: Config = CONFIG
+
+    @classmethod
+    def load(cls, device: str = "auto", fitted: Path = SHIPPED) -> Self:
+        return cls(method_version(fitted), load_encoder(fitted / SURVEY_FILE, device), load_spaces(fitted))
+
+    def examine(self, picture: Picture) -> Suspect:
+        features = average(self.encoder(views(picture.image)))
+        return Suspect(picture, {k: space.cohort.place(space.projection(features)) for k, space in self.spaces.items()})
+
+    def compute_unit(
+        self,
+        works: Iterable[tuple[str, Picture]],
+        count: int,
+        kind: Kind,
+        key: bytes,
+        watermark: Watermark,
+        proxies: int | None = None,
+        progress: Progress = _unwatched,
+    ) -> ComputedUnit:
+        """The computation stage. `works` yields `count` pictures with their ids, and only one is held at a time."""
+        if proxies is None:
+            proxies = self.config.gpu_proxies if self.encoder.on_gpu else self.config.cpu_proxies
+        passes = count + proxies + 1
+        encoded, middles, local_features = [], [], {}
+        for done, (work_id, picture) in enumerate(works):
+            progress(done / passes, "reading the works")
+            seen = views(picture.image)
+            encoded.append(average(self.encoder(seen)))
+            middles.append(seen[len(seen) // 2])
+            local_features[work_id] = LocalFeatures.of(picture.image).to_bytes()
+        features, space = stack(encoded), self.spaces[kind]
+        vectors, contents = space.projection(features), self._content(features)
+
+        made = self._proxies(
+            proxies, middles, contents, space, lambda n: progress((count + n) / passes, "making proxies")
+        )
+        progress((passes - 1) / passes, "training the domain")
+        centres = train_domain(vectors, space.cohort, made, self.config)
+        share = make_share(centres.vectors[0], key, watermark)
+        work_ids = tuple(local_features)
+        artefact = Artefact(self.version, kind, centres, share, work_ids, contents)
+        return ComputedUnit(artefact, local_features, assess(work_ids, vectors, centres, space))
+
+    def _content(self, features: Features) -> Floats:
+        return self.spaces[Kind.SUBJECT].projection(features)
+
+    def _proxies(
+        self, count: int, works: Sequence[Image.Image], contents: Floats, space: Space, starting: Callable[[int], None]
+    ) -> Proxies | None:
+        encoded, distances = [], []
+        for number in range(count):
+            starting(number)
+            source, proxy = make_proxy(number, works, self.config.recipes)
+            encoded.append(self.encoder([proxy]))
+            in_pixels = np.linalg.norm(np.asarray(proxy, np.float32) - np.asarray(works[source]))
+            distances.append((in_pixels, np.linalg.norm(self._content(encoded[-1]) - contents[source])))
+        return Proxies(space.projection(stack(encoded)), np.array(distances, np.float32)) if count else None

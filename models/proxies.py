@@ -1,0 +1,48 @@
+"""Proxies: mimics of a unit that the registry makes itself, to learn the edge of the domain."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from random import Random
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from models.edits import reframe, rescan
+
+Recipe = Callable[[Image.Image, Random], Image.Image]
+
+VAE_REPOSITORY, VAE_REVISION = "stabilityai/sd-vae-ft-mse", "31f26fdeee1355a5c34592e401dd41e45d25a493"
+VAE_SIDE = 128  # the cost grows with the area
+
+
+def regenerate(view: Image.Image, random: Random, side: int = VAE_SIDE) -> Image.Image:
+    """The picture as Stable Diffusion's autoencoder redraws it from a sample of its latent (equation 7)."""
+    import torch
+
+    vae = _vae()
+    pixels = torch.from_numpy(np.array(view.resize((side, side), Image.Resampling.BICUBIC)))
+    with torch.inference_mode():
+        posterior = vae.encode(pixels.permute(2, 0, 1)[None].to(vae.device) / 127.5 - 1).latent_dist
+        drawn = vae.decode(posterior.sample(torch.Generator().manual_seed(random.getrandbits(32)))).sample
+    levels = ((drawn[0].permute(1, 2, 0) + 1) * 127.5).round().clamp(0, 255).byte().cpu().numpy()
+    return Image.fromarray(levels).resize(view.size, Image.Resampling.BICUBIC)
+
+
+RECIPES: dict[str, Recipe] = {"reframe": reframe, "rescan": rescan, "regenerate": regenerate}
+
+
+def make_proxy(number: int, views: Sequence[Image.Image], recipes: Sequence[str]) -> tuple[int, Image.Image]:
+    """A unit's proxy of this number, and which view it mimics. The same works always give the same proxies."""
+    turn, source = divmod(number, len(views))
+    recipe = RECIPES[recipes[(turn + source) % len(recipes)]]
+    return source, recipe(views[source], Random(number))
+
+
+@cache
+def _vae() -> Any:
+    import torch
+    from diffusers import AutoencoderKL
+
+    vae = AutoencoderKL.from_pretrained(VAE_REPOSITORY, revision=VAE_REVISION, use_safetensors=True)
+    return vae.to("cuda" if torch.cuda.is_available() else "cpu").eval()
