@@ -28,10 +28,10 @@ _Matrix = NDArray[Any]
 class CopyConfig:
     """Lengths are in a thumbnail's pixels. Stored features must be recomputed when the first group changes."""
 
-    side: int = 152  # a thumbnail has this square's area: blur and JPEG barely reach it, and SIFT's cost is its area
+    side: int = 144  # a thumbnail has this square's area: blur and JPEG barely reach it, and SIFT's cost is its area
     min_side: int = 96  # a strip is kept this wide...
     max_growth: float = 3.0  # ...up to this many times the usual scale
-    keypoints: int = 300
+    keypoints: int = 250
     contrast: float = 0.008  # a fifth of SIFT's usual floor, so that haze and washes have features
     descriptor_levels: int = 48  # coarse enough to compress well, fine enough to match the same
 
@@ -54,6 +54,7 @@ class CopyConfig:
     light: int = 128  # ...if it was at least this light in the work
     correlation: float = 0.77  # for a cell to agree
     noise: float = 0.35  # covariance forgiven in each cell: heavy JPEG garbles faint detail and leaves strong detail
+    faint_correlation: float = 0.55  # the least that this leaves, or a flat cell would agree with anything
     min_agreement: float = 0.7  # share of textured cells, overall and at the centre; leaves room for a caption
     min_cells: int = 10  # a lone edge or blob can agree by chance
 
@@ -97,7 +98,7 @@ class LocalFeatures:
         x, y, size, angle = np.array([(*k.pt, k.size, k.angle) for k in keypoints], np.float32).reshape(-1, 4).T
         histograms = np.array(found if keypoints else [], np.float32).reshape(-1, 128)
         descriptors = np.rint(_unit_rows(np.sqrt(histograms)) * CONFIG.descriptor_levels).astype(np.uint8)
-        poses = size * np.exp(1j * np.radians(angle))
+        poses = (size * np.exp(1j * np.radians(angle))).astype(np.complex64)
         return cls(thumbnail, frame.astype(np.float32), np.stack([x, y], axis=1), poses, descriptors)
 
     def to_bytes(self) -> bytes:
@@ -234,7 +235,9 @@ def _compare(work: LocalFeatures, suspect: LocalFeatures, placement: _Matrix) ->
     )
     burnt_out = (their_light > CONFIG.burnt_out) & (our_light > CONFIG.light) & (bb < aa)
     textured = (covered > 0.5) & (np.maximum(aa, bb) > CONFIG.texture**2) & ~burnt_out
-    return _Cells(textured, textured & (ab + CONFIG.noise > CONFIG.correlation * np.sqrt(aa * bb)))
+    perfect = np.sqrt(aa * bb)
+    needed = np.maximum(CONFIG.correlation * perfect - CONFIG.noise, CONFIG.faint_correlation * perfect)
+    return _Cells(textured, textured & (ab > needed))
 
 
 def _sample(thumbnail: _Bytes, grid: _Matrix, size: _Matrix, spacing: float) -> _Matrix:
@@ -254,7 +257,8 @@ def _thumbnail(content: Image.Image) -> _Bytes:
     # Unlike luma, HSL's lightness stays the same when the hues are turned.
     red, green, blue = (np.asarray(band) for band in content.split())
     most, least = np.maximum(np.maximum(red, green), blue), np.minimum(np.minimum(red, green), blue)
-    return np.asarray(Image.fromarray(least + (most - least) // 2).resize(size, Image.Resampling.BICUBIC))
+    lightness = Image.fromarray(least + (most - least) // 2)
+    return np.asarray(lightness.resize(size, Image.Resampling.BICUBIC, reducing_gap=1.5))
 
 
 def _corners(size: tuple[int, ...]) -> Floats:

@@ -4,7 +4,7 @@ import re
 from typing import BinaryIO
 
 import pillow_heif
-from PIL import Image, ImageFile
+from PIL import Image, ImageFile, PngImagePlugin
 from PIL.TiffImagePlugin import TiffImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
@@ -14,6 +14,7 @@ from models.intake.refusal import Refusal
 # An embedded thumbnail need not show what the picture shows, so none is read.
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 Image.MAX_IMAGE_PIXELS = limits.MAX_IMAGE_PIXELS
+PngImagePlugin.MAX_TEXT_CHUNK = 8 * limits.MEGABYTE  # it also caps the colour profile, and a printer's is large
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PSD")
 
@@ -50,6 +51,10 @@ def open_image(source: BinaryIO, name: str) -> ImageFile.ImageFile:
     if image.format == "WEBP":
         source.seek(0)
         return _StillWebP(source)
+    if image.format == "PSD":
+        _skip_extra_channels(image, source)
+    if image.format == "PNG":
+        _rescale_colour_key(image)
     return image
 
 
@@ -67,6 +72,28 @@ def unreadable(source: BinaryIO, name: str) -> Refusal:
         return Refusal("damaged", name, reason)
     reason = f"is not a JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP, GIF or PSD image. {_EXPORT}"
     return Refusal("unsupported_format", name, reason)
+
+
+def _skip_extra_channels(image: ImageFile.ImageFile, source: BinaryIO) -> None:
+    """Row lengths of every channel come before the pixels, and Pillow steps over only those that it decodes."""
+    source.seek(12)
+    extra_channels = int.from_bytes(source.read(2)) - len(image.tile)
+    image.tile = [
+        tile._replace(offset=tile.offset + 2 * image.height * extra_channels) if tile.codec_name == "packbits" else tile
+        for tile in image.tile
+    ]
+
+
+def _rescale_colour_key(image: ImageFile.ImageFile) -> None:
+    """Pillow brings these depths to 8 bits, and leaves the colour that stands for transparency as it was stored."""
+    if (key := image.info.get("transparency")) is not None:
+        match image.tile[0].args:
+            case "L;2":
+                image.info["transparency"] = key * 85
+            case "L;4":
+                image.info["transparency"] = key * 17
+            case "RGB;16B":
+                image.info["transparency"] = tuple(sample >> 8 for sample in key)
 
 
 def _is_camera_raw(image: TiffImageFile) -> bool:

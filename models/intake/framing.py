@@ -15,6 +15,7 @@ _FLAT_SPREAD = 3  # grey levels along a border's line; the darkest painted backg
 _JPEG_BLOCK = 8  # how far ringing reaches from an edge
 _MAX_RINGING = 12.0  # mean grey levels, at the lowest usual JPEG quality
 _EDGE_CONTRAST = 2.0  # how many times the ringing the content's first line must differ by
+_THIN_BORDER_JUMP = 20.0  # a border that rings throughout is believed only at a plain edge
 _MAX_LAYERS = 4
 _MIN_CONTENT_SIDE = 32
 
@@ -23,13 +24,15 @@ def content_box(image: Image.Image) -> Box:
     """Left, top, right and bottom of the picture without its uniform borders."""
     grey = np.asarray(image.convert("L"))
     box = (0, 0, *image.size)
-    for layer in range(_MAX_LAYERS):
-        left, top, right, bottom = box
-        # The corners of an inner border ring with the outer one.
-        peeled = _peel(grey[top:bottom, left:right], corner=_JPEG_BLOCK if layer else 0)
-        if peeled is None:
+    corner = 0
+    for _ in range(_MAX_LAYERS):
+        if (peeled := _peel(grey, corner)) is None:
             break
-        box = (left + peeled[0], top + peeled[1], left + peeled[2], top + peeled[3])
+        left, top, right, bottom = peeled
+        box = (box[0] + left, box[1] + top, box[0] + right, box[1] + bottom)
+        outer, grey = grey, grey[top:bottom, left:right]
+        # The corners of an inner border ring with the outer one. On the same paper, what is there is a drawing.
+        corner = _JPEG_BLOCK if abs(_rim_shade(grey) - _rim_shade(outer)) > _FLAT_SPREAD else 0
     return box
 
 
@@ -45,19 +48,24 @@ def views(image: Image.Image) -> list[Image.Image]:
 
 
 def _peel(grey: _Grey, corner: int) -> Box | None:
-    """The box inside one layer of borders, if there is one and it leaves enough."""
+    """The box inside one layer of borders, if that leaves enough. `corner` pixels at each line's ends are ignored."""
     height, width = grey.shape
+    if min(height, width) < _MIN_CONTENT_SIDE:
+        return None
     sides = (grey.T, grey, grey.T[::-1], grey[::-1])
     depths = [_flat_lines(lines[:, corner : lines.shape[1] - corner]) for lines in sides]
     left, top, right, bottom = depths
-    if not any(depths) or min(width - left - right, height - top - bottom) < _MIN_CONTENT_SIDE:
+    if min(width - left - right, height - top - bottom) < _MIN_CONTENT_SIDE:
         return None
     spans = (slice(top, height - bottom), slice(left, width - right)) * 2
     left, top, right, bottom = (
-        depth and depth + _ringing_lines(lines[depth - 1 : depth + _JPEG_BLOCK + 1, span])
-        for lines, depth, span in zip(sides, depths, spans, strict=True)
+        _past_ringing(lines[:, span], depth) for lines, depth, span in zip(sides, depths, spans, strict=True)
     )
-    return left, top, width - right, height - bottom
+    return (left, top, width - right, height - bottom) if left or top or right or bottom else None
+
+
+def _rim_shade(grey: _Grey) -> float:
+    return float(np.median(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])))
 
 
 def _flat_lines(lines: _Grey) -> int:
@@ -68,9 +76,11 @@ def _flat_lines(lines: _Grey) -> int:
     return int(textured.argmax()) if textured.any() else len(lines)
 
 
-def _ringing_lines(lines: _Grey) -> int:
-    """How many lines after the first, which is a border's last flat one, are only JPEG's echo of a sharp edge."""
-    departure = np.abs(lines - np.median(lines[0])).mean(axis=1)
+def _past_ringing(lines: _Grey, flat: int) -> int:
+    """A border's whole depth: its `flat` lines, and those that only JPEG's echo of a sharp edge disturbs."""
+    start = max(flat - 1, 0)
+    near = lines[start : flat + _JPEG_BLOCK + 1]
+    departure = np.abs(near - near[0].mean()).mean(axis=1)
     ringing = np.maximum.accumulate(departure)[:-1]
     jump = np.where(ringing <= _MAX_RINGING, departure[1:] - _EDGE_CONTRAST * ringing, 0)
-    return int(jump.argmax())
+    return start + 1 + int(jump.argmax()) if jump.max() > (0 if flat else _THIN_BORDER_JUMP) else flat

@@ -15,6 +15,7 @@ from models.intake.framing import VIEW_SIDE, content_box
 from models.intake.limits import MAX_IMAGE_PIXELS, MIN_IMAGE_SIDE
 from models.intake.pixels import render
 from models.intake.refusal import Refusal, TooLarge
+from models.intake.repair import without_metadata
 
 _WORKING_SIDE = 2 * VIEW_SIDE  # from twice a view's size, it no longer shows how the picture was reduced
 _MAX_WORKING_PIXELS = 4_000_000
@@ -27,6 +28,7 @@ _LANES = {
     26_000_000: threading.Semaphore(2),
     MAX_IMAGE_PIXELS: threading.Semaphore(1),
 }
+_REPAIR_LANE = threading.Lock()  # a repair holds several copies of the file for a moment
 
 
 @dataclass(frozen=True)
@@ -47,14 +49,11 @@ class Picture:
 def read_picture(source: BinaryIO, name: str) -> Picture:
     """Read the whole of a seekable file, or raise `Refusal`. `name` only labels the refusal."""
     check_length(source.seek(0, io.SEEK_END), name)
-    try:
-        picture = _decode(source, name)
-    except (Refusal, MemoryError):
-        raise
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as fault:
-        raise _too_many_pixels(name) from fault
-    except Exception as fault:  # decoders raise nearly every built-in kind on a damaged file
-        raise unreadable(source, name) from fault
+    picture = _attempt(source, name)
+    if picture is None:
+        picture = _attempt(_repaired(source), name)
+    if picture is None:
+        raise unreadable(source, name)
     if picture.image.getcolors(1):
         reason = "is blank: all one colour when shown on white. Export it again with its layers and background."
         raise Refusal("blank", name, reason)
@@ -68,6 +67,24 @@ def preview(picture: Picture, longest_side: int) -> bytes:
     out = io.BytesIO()
     image.save(out, "JPEG", quality=88)
     return out.getvalue()
+
+
+def _attempt(source: BinaryIO, name: str) -> Picture | None:
+    """None if the decoder fails. Its error is dropped here, because the traceback holds the half-decoded image."""
+    try:
+        return _decode(source, name)
+    except (Refusal, MemoryError):
+        raise
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as fault:
+        raise _too_many_pixels(name) from fault
+    except Exception:  # decoders raise nearly every built-in kind on a damaged file
+        return None
+
+
+def _repaired(source: BinaryIO) -> BinaryIO:
+    with _REPAIR_LANE:
+        source.seek(0)
+        return io.BytesIO(without_metadata(source.read()))
 
 
 def _decode(source: BinaryIO, name: str) -> Picture:
