@@ -17,10 +17,10 @@ def main() -> None:
     worker = Worker(Registry(settings), f"{os.getpid()}@{socket.gethostname()}")
     celery = celery_for(settings.broker_url)
 
+    @celery.task(name=RUN_JOB)
     def task(job_id: str) -> None:
         run_job(worker, job_id)
 
-    celery.task(task, name=RUN_JOB)
     # One job already fills the cores or the GPU, and the solo pool never forks, which CUDA would not survive.
     options = ["--pool=solo", "--loglevel=INFO", "--without-gossip", "--without-mingle", f"--hostname={worker.name}"]
     celery.worker_main(["worker", *options])

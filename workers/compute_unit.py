@@ -20,7 +20,7 @@ def compute_unit(worker: Worker, unit_id: str, progress: Progress) -> Record:
                 yield work.id, read_picture(original, work.id)
 
     secrets = credentials.unseal(registry.vault, unit)
-    progress(0, "Loading the encoder")
+    progress(0, "loading the encoder")
     computed = worker.method.compute_unit(
         pictures(), len(works), unit.kind, secrets.key, secrets.watermark, registry.settings.proxies, progress
     )

@@ -3,7 +3,7 @@
 from fastapi import UploadFile
 from pydantic import Field
 
-from app.schemas import Schema
+from app.schemas import LEFT_OUT, Schema
 from app.units.credentials import read_identifier
 from app.units.schemas import NewUnit, TypedSecret
 from app.uploads import Upload
@@ -15,7 +15,7 @@ def as_upload(file: UploadFile) -> Upload:
 
 
 class _Identified(Schema):
-    identifier: TypedSecret | None = Field(None, examples=["a phrase that only the owner knows"])
+    identifier: TypedSecret | None = Field(None, examples=LEFT_OUT)
     """The secret identifier z, as text."""
     identifier_file: UploadFile | None = None
     """The secret identifier z, as any file."""

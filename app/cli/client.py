@@ -38,7 +38,7 @@ class Client:
     def __init__(self, url: str, api_key: str) -> None:
         self._http = httpx.Client(
             base_url=url,
-            headers={"Authorization": f"Bearer {api_key.strip()}".encode()},
+            headers={b"Authorization": f"Bearer {api_key.strip()}".encode()},
             timeout=httpx.Timeout(60, read=1800),  # a registry reads every work before it answers a registration
             mounts={"all://127.0.0.1": None},  # never through a proxy
         )
@@ -75,7 +75,7 @@ class Client:
             bar = stack.enter_context(progress_bar())
             files: list[tuple[str, Any]] = _identifier_part(identifier_file)
             for name, file in _packed(works, stack):
-                files.append(("works", (name, bar.wrap_file(file, file.seek(0, 2), description="Uploading"))))
+                files.append(("works", (name, bar.wrap_file(file, file.seek(0, 2), description="uploading"))))
             request = {"data": _given(fields), "files": files, "headers": {"Idempotency-Key": secrets.token_hex(16)}}
             for pause in range(1, _UPLOAD_TRIES):
                 try:
@@ -87,9 +87,9 @@ class Client:
     def settled(self, unit_id: str) -> Json:
         """The unit, once its computation has ended."""
         with progress_bar() as bar:
-            task = bar.add_task("Queued", total=1)
+            task = bar.add_task("queued", total=1)
             while (unit := self.call("GET", f"/v1/units/{unit_id}"))["state"] in ("queued", "running"):
-                bar.update(task, completed=unit["job"]["progress"], description=unit["job"]["stage"] or "Queued")
+                bar.update(task, completed=unit["job"]["progress"], description=unit["job"]["stage"] or "queued")
                 time.sleep(_POLL_SECONDS)
         return unit
 

@@ -1,6 +1,7 @@
 """The table of commands."""
 
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -14,11 +15,12 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for panel, commands in {
+_PANELS: dict[str, list[Callable[..., None]]] = {
     "Use a registry": [remote.register, remote.verify, remote.claim, remote.units, remote.withdraw],
     "Run a registry": [operate.serve, operate.worker],
     "Without a registry": [operate.demo, local.compare, local.fit],
-}.items():
+}
+for panel, commands in _PANELS.items():
     for command in commands:
         cli.command(rich_help_panel=panel)(command)
 cli.add_typer(accounts.cli, name="accounts", rich_help_panel="Run a registry")

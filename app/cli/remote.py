@@ -73,7 +73,7 @@ def verify(
     results: list[Json] = []
     try:
         with progress_bar() as bar:
-            for path in bar.track(paths, description="Verifying"):
+            for path in bar.track(paths, description="verifying"):
                 results.append(_verified(client, path, {"unit_id": unit, "candidates": candidates}))
     finally:  # a quota or a lost connection must not take the earlier results with it
         _show_verifications(results, as_json)

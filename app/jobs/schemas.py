@@ -16,7 +16,7 @@ class JobView(Schema):
     """The registry started it, after a change of method."""
     progress: float = Field(examples=[0.4])
     """From 0 to 1."""
-    stage: str | None = Field(examples=["Reading the works"])
+    stage: str | None = Field(examples=["reading the works"])
     attempt: int
     error: str | None
     created_at: datetime

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints
 
 from app.jobs.schemas import JobView
-from app.schemas import Line, Paging, Schema
+from app.schemas import LEFT_OUT, Line, Paging, Schema
 from app.units.tables import UnitState
 from models.types import Kind
 
@@ -15,7 +15,7 @@ class NewUnit(Schema):
     title: Line = Field(examples=["Harbour paintings"])
     kind: Kind = Kind.STYLE
     """`style` protects a manner, `subject` a character or an object."""
-    watermark: TypedSecret | None = Field(None, examples=["00112233445566778899aabbccddeeff"])
+    watermark: TypedSecret | None = Field(None, examples=LEFT_OUT)
     """32 hex digits, or any text to hash. Generated when left out."""
 
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
@@ -11,10 +10,7 @@ from app.jobs import service as jobs
 from app.jobs.tables import UNFINISHED, Job, JobKind
 from app.registry import Registry
 from app.units.tables import SearchRevision, Unit, UnitState, UnitVersion
-from models.method import method_version
-
-if TYPE_CHECKING:
-    from models.method import ComputedUnit
+from models.method import ComputedUnit, method_version
 
 
 def request(registry: Registry, unit: Unit, *, automatic: bool = False) -> None:
@@ -25,7 +21,7 @@ def request(registry: Registry, unit: Unit, *, automatic: bool = False) -> None:
     unit.outcome = unit.outcome_detail = None
 
 
-def store(registry: Registry, unit_id: str, computed: "ComputedUnit") -> Callable[[Session], None]:
+def store(registry: Registry, unit_id: str, computed: ComputedUnit) -> Callable[[Session], None]:
     """Write a new version's files, and return the step that records it."""
     version = UnitVersion(
         unit_id=unit_id,

@@ -2,12 +2,12 @@ from datetime import datetime
 
 from pydantic import Field
 
-from app.schemas import Id, Schema
+from app.schemas import LEFT_OUT, Id, Schema
 from models.types import Basis, Verdict
 
 
 class Search(Schema):
-    unit_id: Id | None = None
+    unit_id: Id | None = Field(None, examples=LEFT_OUT)
     """Test against this unit alone, which is the stronger test."""
     candidates: int = Field(5, ge=1, le=100)
     """How many units to list."""

@@ -1,0 +1,51 @@
+"""The API against its own specification, and the database against its migrations."""
+
+import re
+import subprocess
+import sys
+
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from app.db import Table
+from tests.service.harness import mimic, problem, works
+
+
+def test_the_migrations_build_exactly_the_tables(gallery):
+    with gallery.registry.db.engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), Table.metadata) == []
+
+
+def test_the_documentation_page_needs_no_internet(gallery):
+    page = gallery.artist.get("/docs").text
+    assets = re.findall(r'(?:src|href)="([^"]+)"', page)
+    assert assets
+    assert "//" not in "".join(assets)
+    assert all(gallery.artist.get(asset).is_success for asset in assets)
+
+
+def test_an_unknown_path_or_method_is_a_problem_too(gallery):
+    problem(gallery.artist.get("/v1/nothing"), 404, "not_found")
+    problem(gallery.artist.put("/v1/units"), 405, "method_not_allowed")
+
+
+def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_specification(site, tmp_path):
+    unit = site.computed(works(count=2))
+    # Real ids take the generated requests past the 404s.
+    (tmp_path / "schemathesis.toml").write_text(f"""
+        [parameters]
+        "path.unit_id" = "{unit["id"]}"
+        "path.work_id" = "{unit["works"][0]["work_id"]}"
+        "path.job_id" = "{unit["job"]["id"]}"
+        "path.verification_id" = "{site.artist.verify(mimic())["id"]}"
+        "path.key_id" = "key_unknown"
+    """)
+    checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+    run = [sys.executable, "-m", "schemathesis.cli", "run", f"{site.url}/openapi.json", "--checks", checks]
+    run += ["--phases", "examples,fuzzing", "--mode", "all", "--max-examples", "10", "--seed", "1"]
+    run += ["--suppress-health-check", "all"]
+    for_admins = "^(create_account|list_accounts|rule_on_unit|withdraw_unit)$"
+    for user, which in ((site.artist, "exclude"), (site.admin, "include")):
+        options = [f"--{which}-operation-id-regex", for_admins, "-H", f"Authorization: Bearer {user.key.api_key}"]
+        done = subprocess.run(run + options, cwd=tmp_path, capture_output=True, encoding="utf-8")
+        assert done.returncode == 0, done.stdout + done.stderr
