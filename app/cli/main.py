@@ -15,14 +15,16 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-_PANELS: dict[str, list[Callable[..., None]]] = {
-    "Use a registry": [remote.register, remote.verify, remote.claim, remote.units, remote.withdraw],
-    "Run a registry": [operate.serve, operate.worker],
-    "Without a registry": [operate.demo, local.compare, local.fit],
-}
-for panel, commands in _PANELS.items():
+
+
+def _add(panel: str, *commands: Callable[..., None]) -> None:
     for command in commands:
         cli.command(rich_help_panel=panel)(command)
+
+
+_add("Use a registry", remote.register, remote.verify, remote.claim, remote.units, remote.withdraw)
+_add("Run a registry", operate.serve, operate.worker)
+_add("Without a registry", operate.demo, local.compare, local.fit)
 cli.add_typer(accounts.cli, name="accounts", rich_help_panel="Run a registry")
 
 

@@ -1,8 +1,8 @@
 """Register three manners with a throwaway registry, and verify mimics, a copy and unrelated pictures."""
 
-import os
 import secrets
 import shlex
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -61,11 +61,11 @@ def _register(artist: Client, folder: Path, manner: str, identifier: str) -> Jso
 
 def _suspects() -> Iterator[tuple[str, Image.Image]]:
     for manner in _REGISTERED:
-        yield f"mimic of {manner}", paint(manner, _UNSEEN_SEED)
-    yield "mirrored crop of a work", ImageOps.mirror(ImageOps.crop(paint(_REGISTERED[0], 0), 40))
-    yield "unregistered manner", paint(MANNERS[-1], _UNSEEN_SEED)
+        yield f"{manner} mimic", paint(manner, _UNSEEN_SEED)
+    yield "mirrored crop", ImageOps.mirror(ImageOps.crop(paint(_REGISTERED[0], 0), 40))
+    yield "another manner", paint(MANNERS[-1], _UNSEEN_SEED)
     for seed in (1, 2):
-        yield f"unrelated picture {seed}", unrelated(seed)
+        yield f"unrelated {seed}", unrelated(seed)
 
 
 def _verify(regulator: Client, folder: Path) -> None:
@@ -73,13 +73,13 @@ def _verify(regulator: Client, folder: Path) -> None:
     for name, image in _suspects():
         result = regulator.send_image("/v1/verifications", _saved(image, folder, name), {})
         best = result["candidates"][0]
-        nearest = "" if result["verdict"] == "no_match" else f"{best['title']} ({best['basis']})"
+        nearest = ("", "") if result["verdict"] == "no_match" else (best["title"], best["basis"])
         rows.append(
-            [name, reports.verdict(result), nearest, reports.odds(best["false_match_rate"]), reports.bits(best)]
+            [name, reports.verdict(result), *nearest, reports.odds(best["false_match_rate"]), reports.bits(best)]
         )
     say("")
     say("A regulator verifies pictures. A mimic is a new picture in a registered manner.", "bold")
-    print_table(["suspect", "verdict", "unit", "by chance", "bits"], rows)
+    print_table(["suspect", "verdict", "unit", "basis", "by chance", "bits"], rows)
 
 
 def _claim(artist: Client, folder: Path, unit: Json, identifier: str) -> None:
@@ -92,7 +92,7 @@ def _claim(artist: Client, folder: Path, unit: Json, identifier: str) -> None:
 
 
 def _show_next_steps() -> None:
-    zmark = shlex.quote(os.path.relpath(sys.argv[0])) if Path(sys.argv[0]).is_relative_to(Path.cwd()) else "zmark"
+    zmark = "zmark" if shutil.which("zmark") else shlex.quote(sys.argv[0])
     say("")
     say("Real mimics are harder to recognise than these. To try folders of your own, with no server:", "bold")
     say(f"  {zmark} compare MY_WORKS SUSPECTS")

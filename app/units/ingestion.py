@@ -7,6 +7,7 @@ from itertools import islice
 
 from app.db import new_id
 from app.errors import NoUsableWorks, TooManyWorks
+from app.pictures import picture_columns
 from app.storage import FileStore
 from app.units.schemas import FileResult
 from app.units.tables import Work
@@ -66,14 +67,9 @@ def _take(store: FileStore, entry: Entry) -> Work | FileResult:
         return FileResult(filename=entry.name, accepted=False, detail=str(refusal))
     return Work(
         id=new_id("work"),
-        filename=entry.name,
-        sha256=store.put(data),
         preview_sha256=store.put(preview(picture, _PREVIEW_SIDE)),
         pixel_digest=picture.digest,
-        format=picture.format,
-        width=picture.size[0],
-        height=picture.size[1],
-        frame=picture.frame,
+        **picture_columns(picture, entry.name, store.put(data)),
     )
 
 

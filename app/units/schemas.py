@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints
 
 from app.jobs.schemas import JobView
+from app.pictures import PictureView
 from app.schemas import LEFT_OUT, Line, Paging, Schema
 from app.units.tables import UnitState
 from models.types import Kind
@@ -70,15 +71,8 @@ class Registration(UnitWithFiles):
     """The identifier z, if the registry generated it. Keep it: it is not stored, and a claim needs it."""
 
 
-class WorkView(Schema):
+class WorkView(PictureView):
     id: str
-    filename: str = Field(examples=["Harbour at dusk.jpg"])
-    sha256: str
-    format: str = Field(examples=["JPEG"])
-    width: int
-    height: int
-    frame: int | None
-    """Which frame of an animation was used, counted from 0."""
     created_at: datetime
 
 

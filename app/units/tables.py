@@ -8,6 +8,7 @@ from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
 from app.accounts.tables import Account
 from app.db import Table, now
 from app.jobs.tables import Job, JobState
+from app.pictures import PictureColumns
 from models.types import Kind
 
 
@@ -29,21 +30,15 @@ STATE_BY_JOB = {
 }
 
 
-class Work(Table):
+class Work(PictureColumns, Table):
     """A removed work keeps its row, because past results and the version in service still name it."""
 
     __tablename__ = "works"
 
     id: Mapped[str] = mapped_column(primary_key=True)
     unit_id: Mapped[str] = mapped_column(ForeignKey("units.id"), index=True)
-    filename: Mapped[str]
-    sha256: Mapped[str]
     preview_sha256: Mapped[str]
     pixel_digest: Mapped[str]
-    format: Mapped[str]
-    width: Mapped[int]
-    height: Mapped[int]
-    frame: Mapped[int | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
     removed_at: Mapped[datetime | None]
 

@@ -2,6 +2,7 @@ from datetime import datetime
 
 from pydantic import Field
 
+from app.pictures import PictureView
 from app.schemas import LEFT_OUT, Id, Schema
 from models.types import Basis, Verdict
 
@@ -40,7 +41,7 @@ class CandidateView(Schema):
     """The work that the suspect reproduces, when `basis` is `copy`."""
 
 
-class VerificationView(Schema):
+class VerificationView(PictureView):
     id: str
     verdict: Verdict
     summary: str = Field(examples=["The image is consistent with the style of “Harbour paintings”."])
@@ -54,13 +55,6 @@ class VerificationView(Schema):
     """The unit that the request named."""
     claim_proved: bool | None
     """Null unless this was a claim."""
-    filename: str = Field(examples=["suspect.png"])
-    sha256: str
-    format: str = Field(examples=["PNG"])
-    width: int
-    height: int
-    frame: int | None
-    """Which frame of an animation was used, counted from 0."""
     method_version: str
     account_id: str
     created_at: datetime

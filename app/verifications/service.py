@@ -6,6 +6,7 @@ from sqlalchemy import Select, select
 from app.accounts.roles import Role
 from app.accounts.tables import Account
 from app.errors import InvalidIdentifier, WrongState
+from app.pictures import picture_columns
 from app.queries import one, page
 from app.registry import Registry
 from app.schemas import Page, Paging
@@ -119,17 +120,12 @@ def _examine(
     result = Verification(
         account_id=caller.id,
         unit_id=search.unit_id,
-        filename=image.name,
-        sha256=stored.result(),
-        format=picture.format,
-        width=picture.size[0],
-        height=picture.size[1],
-        frame=picture.frame,
         method_version=catalogue.method.version,
         verdict=finding.verdict,
         units_searched=finding.units_searched,
         units_not_searched=unsearched,
         candidates=candidates,
+        **picture_columns(picture, image.name, stored.result()),
     )
     result.summary = summarise(result)
     return result, readings

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.accounts.tables import Account
 from app.db import Table, new_id, now
+from app.pictures import PictureColumns
 from app.units.tables import Unit
 from models.types import Basis, Verdict
 
@@ -29,19 +30,13 @@ class Candidate(Table):
     copy_of: Mapped[dict[str, Any] | None]
 
 
-class Verification(Table):
+class Verification(PictureColumns, Table):
     __tablename__ = "verifications"
     __table_args__ = (Index(None, "account_id", "id"),)
 
     id: Mapped[str] = mapped_column(primary_key=True, default=lambda: new_id("verification"))
     account_id: Mapped[str] = mapped_column(ForeignKey(Account.id))
     unit_id: Mapped[str | None] = mapped_column(ForeignKey(Unit.id))
-    filename: Mapped[str]
-    sha256: Mapped[str]
-    format: Mapped[str]
-    width: Mapped[int]
-    height: Mapped[int]
-    frame: Mapped[int | None]
     method_version: Mapped[str]
     verdict: Mapped[Verdict]
     summary: Mapped[str]

@@ -2,9 +2,11 @@
 
 import re
 
+import httpx
 import pytest
 
 from app.background import every
+from app.cli.client import Client, files_under
 from app.demo.launch import free_port
 from tests.service.harness import Z, mimic, ok, stranger, works, zipped, zmark, zmark_json
 
@@ -48,6 +50,22 @@ def test_units_can_be_registered_listed_and_withdrawn_by_a_script(site, tmp_path
     assert (unit["kind"], unit["state"]) == ("subject", "queued")
     assert zmark_json("withdraw", unit["id"], settings=settings)["state"] == "withdrawn"
     assert re.search(rf"{unit['id']} +\[/x] :cat: +subject +1 +withdrawn", zmark("units", settings=settings).stdout)
+
+
+def test_an_upload_whose_answer_is_lost_is_repeated_and_registers_one_unit(site, tmp_path, monkeypatch):
+    send, lost = httpx.HTTPTransport.handle_request, []
+
+    def lose_first_answer(transport, request):
+        response = send(transport, request)
+        if request.method == "POST" and not lost:
+            response.read()
+            lost.append(response.json())
+            raise httpx.ReadError("lost")
+        return response
+
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", lose_first_answer)
+    folder = write(tmp_path / "works", works(count=2))
+    assert [Client(site.url, site.artist.key.api_key).register(dict(files_under([folder])), {"title": "A"})] == lost
 
 
 def test_verify_reports_every_image_and_fails_if_one_is_unreadable(gallery, tmp_path):

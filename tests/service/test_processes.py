@@ -12,7 +12,7 @@ from app.demo.launch import ZMARK, environment, free_port, launched
 from app.registry import Registry
 from app.settings import Settings
 from app.units.tables import UnitVersion
-from tests.service.harness import User, eventually, mimic, works
+from tests.service.harness import PATIENCE_SECONDS, User, eventually, mimic, works, zmark
 
 pytestmark = pytest.mark.usefixtures("method")  # so that the encoder's cache is built before any clock runs
 
@@ -76,6 +76,13 @@ def test_a_job_outlives_its_worker_and_then_its_server_and_finishes_once(setting
         server.wait_until_ready()
         artist.base_url = server.url
         assert artist.settled(unit)["served_version"] == 2, "a start must recompute the units of an older method"
+
+
+def test_a_server_that_cannot_load_its_encoder_stops_and_says_why(settings):
+    done = zmark(
+        "serve", "--port", 0, settings=settings | {"ZMARK_DEVICE": "abacus"}, status=1, timeout=PATIENCE_SECONDS
+    )
+    assert "could not be loaded" in done.stderr
 
 
 @contextmanager
