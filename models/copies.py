@@ -57,6 +57,9 @@ class CopyConfig:
     faint_correlation: float = 0.55  # the least that this leaves, or a flat cell would agree with anything
     min_agreement: float = 0.7  # share of textured cells, overall and at the centre; leaves room for a caption
     min_cells: int = 10  # a lone edge or blob can agree by chance
+    min_plain_cells: int = 6  # fewer cells without texture say nothing about shading
+    shading: float = 4.0  # grey levels between those cells; less is an even ground
+    tone_correlation: float = 0.85  # room for brightening, which clips one channel before another
 
 
 CONFIG = CopyConfig()
@@ -196,8 +199,21 @@ class _Cells:
 
     textured: NDArray[np.bool_]  # in either picture
     agreeing: NDArray[np.bool_]
+    tones: Floats  # [2, K] the lightness of the cells without texture, in the work and in the suspect
 
     def show_a_copy(self) -> bool:
+        return self._details_agree() and self._tones_agree()
+
+    def _tones_agree(self) -> bool:
+        """Two washes under the same caption agree wherever there is detail, so their shading has to be compared."""
+        if self.tones.shape[1] < CONFIG.min_plain_cells:
+            return True
+        (ours, shared), (_, theirs) = np.cov(self.tones)
+        return bool(
+            max(ours, theirs) < CONFIG.shading**2 or shared > CONFIG.tone_correlation * math.sqrt(ours * theirs)
+        )
+
+    def _details_agree(self) -> bool:
         """The centre must agree by itself, or two pictures in the same wide frame would pass."""
         centre = tuple(slice(count // 4, count - count // 4) for count in self.textured.shape)
         return bool(self.agreeing.sum() >= CONFIG.min_cells) and all(
@@ -231,13 +247,15 @@ def _compare(work: LocalFeatures, suspect: LocalFeatures, placement: _Matrix) ->
     a, b = ((picture - _blurred(picture * mask, CONFIG.detail[1]) / weight) * mask for picture in (ours, theirs))
     aa, bb, ab, our_light, their_light, covered = (
         cv2.resize(values, tuple(counts), interpolation=cv2.INTER_AREA)
-        for values in (a * a, b * b, a * b, ours, theirs, mask)
+        for values in (a * a, b * b, a * b, ours * mask, theirs * mask, mask)
     )
+    our_light, their_light = (light / covered.clip(1e-6) for light in (our_light, their_light))
     burnt_out = (their_light > CONFIG.burnt_out) & (our_light > CONFIG.light) & (bb < aa)
-    textured = (covered > 0.5) & (np.maximum(aa, bb) > CONFIG.texture**2) & ~burnt_out
+    judged = (covered > 0.5) & ~burnt_out
+    textured = judged & (np.maximum(aa, bb) > CONFIG.texture**2)
     perfect = np.sqrt(aa * bb)
     needed = np.maximum(CONFIG.correlation * perfect - CONFIG.noise, CONFIG.faint_correlation * perfect)
-    return _Cells(textured, textured & (ab > needed))
+    return _Cells(textured, textured & (ab > needed), np.stack([our_light, their_light])[:, judged & ~textured])
 
 
 def _sample(thumbnail: _Bytes, grid: _Matrix, size: _Matrix, spacing: float) -> _Matrix:

@@ -13,6 +13,8 @@ from models.intake.refusal import Refusal
 
 # An embedded thumbnail need not show what the picture shows, so none is read.
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+# Allocators keep smaller freed blocks for the thread that used them, which would leave an image's worth with each.
+Image.core.set_block_size(64 * limits.MEGABYTE)  # type: ignore[attr-defined]
 Image.MAX_IMAGE_PIXELS = limits.MAX_IMAGE_PIXELS
 PngImagePlugin.MAX_TEXT_CHUNK = 8 * limits.MEGABYTE  # it also caps the colour profile, and a printer's is large
 

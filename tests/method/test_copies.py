@@ -101,6 +101,12 @@ def test_a_shared_caption_is_not_a_copy():
     assert aligned(captioned(WORK), captioned(OTHER)) is None
 
 
+def test_two_washes_under_one_caption_are_not_copies():
+    first, second = (captioned(image.filter(ImageFilter.GaussianBlur(16))) for image in (WORK, OTHER))
+    assert aligned(first, first) is not None
+    assert aligned(first, second) is None
+
+
 def test_a_shared_wide_frame_is_not_a_copy():
     frame = painting(2, (400, 400))
     first, second = (pasted(image.resize((160, 160)), frame, (120, 120)) for image in (WORK, OTHER))
