@@ -1,0 +1,1 @@
+"""Measurements of Zmark. They are not part of the wheel."""

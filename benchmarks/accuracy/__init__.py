@@ -1,0 +1,1 @@
+"""How well the method attributes mimics and copies, and how seldom it accuses the innocent."""

@@ -1,0 +1,36 @@
+import json
+
+import pytest
+
+from app.demo.painter import MANNERS, paint, unrelated
+from benchmarks.accuracy.__main__ import main
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    pictures = [(unrelated(0), "strangers,,suspect,strangers")]
+    for manner in MANNERS[:2]:
+        pictures.append((paint(manner, 0), f"painted,{manner},work,"))
+        pictures.append((paint(manner, 1), f"painted,{manner},suspect,repainted"))
+    lines = ["path,group,unit,role,track"]
+    for number, (image, labels) in enumerate(pictures):
+        image.save(tmp_path / f"{number}.png")
+        lines.append(f"{number}.png,{labels}")
+    (tmp_path / "eval.csv").write_text("\n".join(lines))
+    return tmp_path
+
+
+def test_a_painted_corpus_gives_tables_figures_and_plots(corpus):
+    out = corpus / "out"
+    sections = ["acceptance", "peers", "paper", "copies"]
+    main([str(corpus), "--out", str(out), "--cache", str(corpus / "cache"), "--sections", *sections])
+
+    results = json.loads((out / "results.json").read_text())
+    assert list(results) == sections
+    top1 = results["acceptance"]["tables"]["By track"]["repainted"]["top1"]
+    assert (top1["value"], top1["count"]) == (1, 2)
+    assert results["peers"]["tables"]["top1"]["Zmark"]["repainted"] == top1
+    assert results["paper"]["tables"]["Attribution"]["repainted"]["accuracy"] == 1
+    assert results["copies"]["tables"]["By edit"]["mirror"]["found"]["value"] == 1
+    assert "| repainted | **100.0**" in (out / "acceptance.md").read_text()
+    assert (out / "acceptance-by-track.png").read_bytes().startswith(b"\x89PNG")
