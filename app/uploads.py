@@ -1,21 +1,14 @@
 """A file as a user sent it."""
 
 import hashlib
-import unicodedata
 from typing import BinaryIO
 
-_LONGEST_NAME = 255
-
-
-def label(filename: str | None) -> str:
-    """A file's name as a label that is safe to store and show. It is never used as a path."""
-    composed = unicodedata.normalize("NFC", filename or "unnamed")[-_LONGEST_NAME:]
-    return "".join("\N{REPLACEMENT CHARACTER}" if unicodedata.category(c) in ("Cc", "Cs") else c for c in composed)
+from models.filenames import label
 
 
 class Upload:
     def __init__(self, filename: str | None, file: BinaryIO) -> None:
-        self.name = label(filename)
+        self.name = label(filename or "")
         self._file = file
 
     def open(self) -> BinaryIO:

@@ -36,7 +36,7 @@ class Artefact:
             {
                 "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
                 "centres": self.centres.vectors,
-                "crowding": self.centres.crowding,
+                "allowances": self.centres.allowances,
                 "work_contents": self.work_contents.astype(np.float16),
             }
         )
@@ -50,7 +50,7 @@ class Artefact:
         return cls(
             header["method_version"],
             Kind(header["kind"]),
-            Points(tensors["centres"], tensors["crowding"]),
+            Points(tensors["centres"], tensors["allowances"]),
             Watermark.parse(header["share"]),
             tuple(header["work_ids"]),
             tensors["work_contents"].astype(np.float32),

@@ -1,20 +1,52 @@
-"""From a score to how often an innocent picture reaches it."""
+"""From a closeness to a score, and from a score to how often an innocent picture reaches it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from models.types import Floats
 
+_LEVELS = np.array([0.1, 0.3, 0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5, 30])  # the scores at which the curve bends
+_TAIL_START = 2  # the hundredth of the pairs above this score gives the exponential tail
+_ENOUGH_PAIRS = 10  # fewer above a level don't place it
+
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """The share of innocent suspect-unit pairs at or above each score. It ends where the data stops supporting it."""
+    """A score of s means that one innocent suspect in 10^s comes this close to a given unit."""
 
-    scores: Floats  # rising
-    log_rates: Floats  # falling
+    closenesses: Floats  # at each level, rising
+    levels: Floats
+    least_rate: float  # by the rule of three, the pairs that set the tail can't vouch for anything rarer
 
-    def false_match_rate(self, scores: Floats, units_searched: int = 1) -> Floats:
+    @classmethod
+    def from_innocents(cls, strata: Sequence[Floats], caution: float = 1) -> Self:
+        """Each stratum holds the closenesses of one sort of innocent pair. The worst sets each level."""
+        curves = np.array([_curve(pairs) for pairs in strata])
+        hardest = np.unique(curves[:, _LEVELS >= _TAIL_START].argmax(axis=0))
+        worst, levels = curves.max(axis=0), _LEVELS - np.log10(caution)
+        # The first point only keeps the order of distant units.
+        closenesses, levels = (np.array([points[0] - 3, *points], np.float32) for points in (worst, levels))
+        return cls(closenesses, levels, 3 / sum(len(strata[i]) for i in hardest))
+
+    def score(self, closeness: Floats) -> Floats:
+        return np.interp(closeness, self.closenesses, self.levels).astype(np.float32)
+
+    def false_match_rate(self, score: float, units_searched: int = 1) -> float:
         """How often an innocent picture would score this high against at least one of the units searched."""
-        pair_rates = np.exp(np.interp(scores, self.scores, self.log_rates))
-        return (1 - (1 - pair_rates) ** units_searched).astype(np.float32)
+        return any_of(units_searched, min(max(10**-score, self.least_rate), 1))
+
+
+def any_of(chances: int, rate: float) -> float:
+    return 1 - (1 - rate) ** chances
+
+
+def _curve(pairs: Floats) -> Floats:
+    """The closeness at each level: as observed, and in the tail no lower than an exponential fit."""
+    observed = np.quantile(pairs, 1 - 10**-_LEVELS)
+    start = np.quantile(pairs, 1 - 10**-_TAIL_START)
+    fitted = start + np.mean(pairs[pairs > start] - start) * np.log(10) * (_LEVELS - _TAIL_START)
+    lift = np.where((_LEVELS > _TAIL_START) & (len(pairs) * 10**-_LEVELS >= _ENOUGH_PAIRS), observed - fitted, 0)
+    return np.where(_LEVELS > _TAIL_START, fitted + np.maximum.accumulate(lift), observed)

@@ -1,4 +1,4 @@
-"""Every constant of the method, with its reason. Each was chosen on artists held out of the fitting corpus."""
+"""Every constant of the method, with its reason. Those that were tuned were tuned on held-out fitting artists."""
 
 from dataclasses import dataclass
 
@@ -7,45 +7,52 @@ from dataclasses import dataclass
 class Config:
     generation: int = 1  # raise it when a change of code alters what a stored artefact means
 
-    # Fitting
-    style_dimensions: int = 640
-    content_dimensions: int = 256
-    ridge: float = 4.0
+    # Fitting the spaces
+    style_dimensions: int = 768  # what fits in the package; 300 loses a tenth of the recall on human works
+    content_dimensions: int = 512
+    ridge: float = 2.0  # the within-artist scatter has fewer samples than dimensions, so it is shrunk hard
+    source_gap: float = 1.5  # how much more an artist's gap between sources counts than the gap between two works
+    rescan_every: int = 5  # one picture in this many is encoded again as another scanner would have left it
+    rescan_weight: float = 2.0  # costs half a point on clean images, and keeps the scanner out of the descriptor
+    single_work_weight: float = 0.35  # single works add directions that the artists' means don't span
     folds: int = 3
+    subject_caution: float = 10.0  # there are few subjects to calibrate on, so their rates are stated this much higher
 
     # Scoring
-    neighbours: int = 30  # how many of the nearest cohort members measure how crowded a place is
-    suspect_crowding: float = 1.0
-    centre_crowding: float = 0.0
+    neighbours: int = 5  # a school has few members in the cohort; more would average it away
+    suspect_crowding: float = 0.8  # the share of a suspect's crowding that is taken off its scores
+    centre_crowding: float = 0.3  # and of a centre's
+    manner_allowance: float = 0.05  # times ln(manners): each manner is one more chance for an innocent picture
 
     # Proxies
-    gpu_proxies: int = 100
-    cpu_proxies: int = 20
-    recipes: tuple[str, ...] = ("reframe", "rescan")
+    gpu_proxies: int = 100  # the paper's N
+    cpu_proxies: int = 20  # a hundred would fit in the time, but their gain is small and more weight on them loses it
+    recipes: tuple[str, ...] = ("reframe",)  # `rescan` gained nothing: the projection has removed it already
+    proxy_weight: float = 0.5  # all the proxies together, against all the works
 
     # Domain training
     max_manners: int = 6
     works_per_manner: int = 4
-    steps: int = 30
-    learning_rate: float = 0.5
-    momentum: float = 0.9  # m
-    temperature: float = 0.07  # tau
-    margin: float = 1.0  # c
-    exclusivity: float = 0.1  # beta
-    central_cosine: float = 0.5  # chi
-    proxy_weight: float = 0.5
+    manner_shrinkage: float = 0.25  # a manner has few works, so it leans on the unit's mean
+    steps: int = 20
+    learning_rate: float = 0.3
+    momentum: float = 0.8  # m: the paper's 0.999 would not move in 20 steps
+    temperature: float = 0.07  # tau, as in the paper
+    margin: float = 0.7  # c: at the paper's 1.0, between unit vectors, no boundary proxy ever pulls
+    exclusivity: float = 0.02  # beta: the paper's 0.1 cost a point of recall
+    central_cosine: float = 0.75  # chi: the cosine at which a unit vector is the margin away
     dynamic_split: bool = True
 
-    # Verdicts
-    match_rate: float = 0.01
-    lead_rate: float = 0.2
-    clear_lead: float = 0.03
-    broad_rate: float = 0.1
+    # Verdicts. The rates are those of the hardest look-alikes, in the whole search.
+    match_rate: float = 0.01  # half of what is promised, which leaves room for collections unlike the cohort
+    lead_rate: float = 0.25
+    rival_discount: float = 0.5  # a second unit that would match by itself suggests a shared school or scanner
+    broad_rate: float = 0.1  # a unit that this share of the cohort matches is held
 
     # Copies
-    shortlist: int = 3
-    shortlist_cosine: float = 0.3
-    copy_rate: float = 1e-4
+    shortlist: int = 5  # works checked for each suspect, at about a millisecond each
+    shortlist_cosine: float = 0.25  # below every rotated, cropped, blurred or recoloured copy that was tried
+    copy_rate: float = 1.3e-4  # for one pair: none of 23,712 hard pairs was confirmed, and this is the 95% bound
 
 
 CONFIG = Config()

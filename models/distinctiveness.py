@@ -7,7 +7,7 @@ import numpy as np
 
 from models.config import CONFIG
 from models.domain import train_domain
-from models.space import Points, Space, scores
+from models.space import Domains, Points, Space
 from models.types import Floats
 
 _FOLDS = 20  # larger units leave out several works at a time
@@ -57,4 +57,5 @@ def _left_out_rates(works: Floats, space: Space) -> Floats:
 
 
 def _rates(suspects: Points, centres: Points, space: Space) -> Floats:
-    return space.calibration.false_match_rate(scores(suspects, centres).max(axis=1))
+    scores = space.scores(suspects, Domains([centres]))[:, 0]
+    return np.array([space.calibration.false_match_rate(score) for score in scores.tolist()], np.float32)

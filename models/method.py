@@ -20,16 +20,19 @@ from models.intake import Picture
 from models.intake.framing import views
 from models.proxies import make_proxy
 from models.space import Points, Space
-from models.types import Features, Floats, Kind, average, stack
+from models.types import Features, Floats, Kind, Progress, average, stack, unwatched
 from models.watermark import Watermark, make_share
-
-Progress = Callable[[float, str], None]  # the share done, and the stage; an exception from it aborts the work
 
 
 @dataclass(frozen=True, eq=False)
 class Suspect:
     picture: Picture
     points: Mapping[Kind, Points]  # one point in each space
+
+    @property
+    def content(self) -> Floats:
+        vector: Floats = self.points[Kind.SUBJECT].vectors[0]
+        return vector
 
     @cached_property
     def local_features(self) -> LocalFeatures:
@@ -46,10 +49,6 @@ class ComputedUnit:
 @cache
 def method_version(fitted: Path = SHIPPED) -> str:
     return version_of(fitted)
-
-
-def _unwatched(_done: float, _stage: str) -> None:
-    pass
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +74,7 @@ class Method:
         key: bytes,
         watermark: Watermark,
         proxies: int | None = None,
-        progress: Progress = _unwatched,
+        progress: Progress = unwatched,
     ) -> ComputedUnit:
         """The computation stage. `works` yields `count` pictures with their ids, and only one is held at a time."""
         if proxies is None:

@@ -1,7 +1,7 @@
 """A shared space: where pictures are placed, who else lives there, and what a score there means."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -39,26 +39,30 @@ class Cohort:
         mean: Floats = nearest[:, skip : skip + CONFIG.neighbours].mean(axis=1)
         return mean
 
-    def place(self, vectors: Floats, skip: int = 0) -> "Points":
-        return Points(vectors, self.crowding(vectors, skip))
+    def place(self, suspects: Floats, skip: int = 0) -> "Points":
+        return Points(suspects, CONFIG.suspect_crowding * self.crowding(suspects, skip))
 
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """Suspects or centres [n, D], with how crowded the space is around each [n]."""
+    """Suspects or centres [n, D], each with an allowance [n] for how easily it comes close to anything."""
 
     vectors: Floats
-    crowding: Floats
-
-    @classmethod
-    def join(cls, parts: list[Self]) -> Self:
-        return cls(np.concatenate([p.vectors for p in parts]), np.concatenate([p.crowding for p in parts]))
+    allowances: Floats
 
 
-def scores(suspects: Points, centres: Points) -> Floats:
-    """How much closer each suspect is to each centre than both are to the cohort: [suspects, centres]."""
-    allowance = CONFIG.suspect_crowding * suspects.crowding[:, None] + CONFIG.centre_crowding * centres.crowding
-    return suspects.vectors @ centres.vectors.T - allowance
+class Domains:
+    """The centres of many units, so that one product measures a suspect against them all."""
+
+    def __init__(self, units: Sequence[Points]) -> None:
+        self._vectors = np.concatenate([centres.vectors for centres in units])
+        self._allowances = np.concatenate([centres.allowances for centres in units])
+        self._starts = np.cumsum([0, *(len(centres.vectors) for centres in units[:-1])])
+
+    def closeness(self, suspects: Points) -> Floats:
+        """The cosine to each unit's best centre, less both allowances: [suspects, units]."""
+        to_centres = suspects.vectors @ self._vectors.T - self._allowances
+        return np.maximum.reduceat(to_centres, self._starts, axis=1) - suspects.allowances[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,3 +70,6 @@ class Space:
     projection: Projection
     cohort: Cohort
     calibration: Calibration
+
+    def scores(self, suspects: Points, domains: Domains) -> Floats:
+        return self.calibration.score(domains.closeness(suspects))

@@ -1,6 +1,6 @@
 """Names that the whole method shares."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 
 import numpy as np
@@ -8,6 +8,13 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 Features = dict[str, Floats]  # the encoder's statistics by group, each [pictures, width]
+Mask = NDArray[np.bool_]
+Rows = NDArray[np.intp]
+Progress = Callable[[float, str], None]  # the share done, and the stage; an exception from it aborts the work
+
+
+def unwatched(_done: float, _stage: str) -> None:
+    pass
 
 
 def stack(batches: Sequence[Features]) -> Features:

@@ -13,6 +13,7 @@ import httpx
 
 from app.cli.output import Json, progress_bar
 from app.errors import ZmarkError
+from models.filenames import files_in
 
 _POLL_SECONDS = 0.3
 _UPLOAD_TRIES = 3
@@ -97,13 +98,10 @@ class Client:
 def files_under(paths: Sequence[Path]) -> Iterator[tuple[str, Path]]:
     """Each file, and each folder's files but for hidden ones, under the name by which its owner knows it."""
     for path in paths:
-        if not path.is_dir():
+        if path.is_dir():
+            yield from ((file.relative_to(path).as_posix(), file) for file in files_in(path))
+        else:
             yield path.name, path
-            continue
-        for file in sorted(path.rglob("*")):
-            name = file.relative_to(path)
-            if file.is_file() and not any(part.startswith(".") for part in name.parts):
-                yield name.as_posix(), file
 
 
 def _packed(works: dict[str, Path], stack: ExitStack) -> Iterator[tuple[str, BinaryIO]]:

@@ -30,8 +30,8 @@ BACKBONES = (
         pixel_mean=(0.485, 0.456, 0.406),
         pixel_std=(0.229, 0.224, 0.225),
         class_tokens=1,
-        moment_blocks=tuple(range(1, 13)),
-        covariance_blocks=(1, 2, 3, 4, 5, 6, 7, 8, 10, 12),
+        moment_blocks=(2, 4, 6, 8, 10, 12),
+        covariance_blocks=(2, 4, 6, 8),
     ),
     Backbone(
         name="siglip",
@@ -42,7 +42,7 @@ BACKBONES = (
         pixel_mean=(0.5, 0.5, 0.5),
         pixel_std=(0.5, 0.5, 0.5),
         class_tokens=0,
-        moment_blocks=tuple(range(1, 13)),
-        covariance_blocks=(1, 2, 3, 4, 6, 8, 10, 12),
+        moment_blocks=(1, 2, 4, 6, 8, 10, 12),
+        covariance_blocks=(),
     ),
 )

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
+from models import copies
 from models.calibration import Calibration
 from models.config import CONFIG
 from models.encoder.runtime import encoder_identity
@@ -21,7 +22,7 @@ SURVEY_FILE, SPACES_FILE = "survey.safetensors", "spaces.safetensors"
 
 def version_of(folder: Path) -> str:
     """Names the weights, the fitted statistics and the constants together."""
-    described = f"{CONFIG!r} {encoder_identity(folder / SURVEY_FILE)}".encode()
+    described = f"{CONFIG!r} {copies.CONFIG!r} {encoder_identity(folder / SURVEY_FILE)}".encode()
     return f"{CONFIG.generation}-{hashlib.sha256(described + (folder / SPACES_FILE).read_bytes()).hexdigest()[:12]}"
 
 
@@ -33,8 +34,9 @@ def save_spaces(spaces: Mapping[Kind, Space], folder: Path) -> None:
             "mean": space.projection.mean,
             **_to_bytes("matrix", space.projection.matrix),
             **_to_bytes("cohort", space.cohort.members),
-            "scores": space.calibration.scores,
-            "log_rates": space.calibration.log_rates,
+            "closenesses": space.calibration.closenesses,
+            "levels": space.calibration.levels,
+            "least_rate": np.array([space.calibration.least_rate]),
         }
         tensors |= {f"{kind}.{name}": np.ascontiguousarray(array) for name, array in fields.items()}
     save_file(tensors, folder / SPACES_FILE)
@@ -50,7 +52,9 @@ def load_spaces(folder: Path) -> dict[Kind, Space]:
                 _from_bytes(f"{kind}.matrix", tensors),
             ),
             Cohort(_from_bytes(f"{kind}.cohort", tensors)),
-            Calibration(tensors[f"{kind}.scores"], tensors[f"{kind}.log_rates"]),
+            Calibration(
+                tensors[f"{kind}.closenesses"], tensors[f"{kind}.levels"], tensors[f"{kind}.least_rate"].item()
+            ),
         )
         for kind in Kind
     }

@@ -1,18 +1,16 @@
-"""Find the files in an upload or a folder."""
+"""Find the files in an upload."""
 
 import io
-import re
 import shutil
-import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import BinaryIO, NoReturn
 
+from models.filenames import is_junk, label
 from models.intake.limits import MAX_IMAGE_BYTES, MAX_ZIP_BYTES, MAX_ZIP_FILES, MAX_ZIP_INDEX_BYTES, MEGABYTE
 from models.intake.refusal import Refusal, TooLarge
 
@@ -20,9 +18,6 @@ ZIP_SIGNATURES = (b"PK\3\4", b"PK\5\6")
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, OverflowError, ValueError)
 _ENCRYPTED_FLAG = 0x1
 _UTF8_FLAG = 0x800
-_JUNK_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "icon\r"}
-_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_LONGEST_LABEL = 255
 
 
 @dataclass(frozen=True)
@@ -38,7 +33,7 @@ def unpack(source: BinaryIO, name: str) -> Iterator[Entry]:
 
     This never raises: a zip that is refused whole is one entry, whose `read()` says why.
     """
-    name = _label(name)
+    name = label(name)
     source.seek(0)
     if source.read(4) not in ZIP_SIGNATURES:
         yield Entry(name, partial(_read_file, source, name))
@@ -49,24 +44,10 @@ def unpack(source: BinaryIO, name: str) -> Iterator[Entry]:
         yield Entry(name, partial(_refuse, refusal))
 
 
-def files_in(folder: Path) -> list[Path]:
-    """Every file under `folder`, sorted, but for hidden ones and what a file manager leaves behind."""
-    return sorted(p for p in folder.rglob("*") if p.is_file() and not _is_junk(p.relative_to(folder).as_posix()))
-
-
 def check_length(length: int, name: str) -> None:
     if length > MAX_IMAGE_BYTES:
         reason = f"is over {MAX_IMAGE_BYTES // MEGABYTE} MB. Save it as a JPEG, or at a smaller size."
         raise TooLarge("file_too_large", name, reason)
-
-
-def _is_junk(path: str) -> bool:
-    return any(part.lower() in _JUNK_NAMES or (part.startswith(".") and part.strip(".")) for part in path.split("/"))
-
-
-def _label(name: str) -> str:
-    """A name that is safe to store and print. A long one keeps its end, where the file's own name is."""
-    return _UNPRINTABLE.sub("\ufffd", unicodedata.normalize("NFC", name))[-_LONGEST_LABEL:] or "unnamed"
 
 
 def _refuse(refusal: Refusal) -> NoReturn:
@@ -85,14 +66,14 @@ def _members(source: BinaryIO, name: str) -> list[Entry]:
     except _ZIP_FAULTS as fault:
         raise Refusal("damaged_zip", name, "is a damaged or incomplete zip. Zip the folder again.") from fault
     paths = ((_path_of(member), member) for member in archive.infolist())
-    members = [(_label(path), member) for path, member in paths if not path.endswith("/") and not _is_junk(path)]
+    members = [(label(path), member) for path, member in paths if not path.endswith("/") and not is_junk(path)]
     if not members:
         raise Refusal("empty_zip", name, "is a zip with no files in it. Zip the folder that holds the images.")
     # An oversized member is refused alone and never inflated, so it doesn't count against the others.
     inflated = sum(member.file_size for _, member in members if member.file_size <= MAX_IMAGE_BYTES)
     if len(members) > MAX_ZIP_FILES or inflated > MAX_ZIP_BYTES:
         raise _zip_too_large(name)
-    return [Entry(label, partial(_read_member, archive, member, label)) for label, member in members]
+    return [Entry(shown, partial(_read_member, archive, member, shown)) for shown, member in members]
 
 
 def _zip_too_large(name: str) -> TooLarge:

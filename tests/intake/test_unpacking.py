@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from models.intake import Refusal, files, files_in, unpack
+from models.filenames import files_in
+from models.intake import Refusal, files, unpack
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 

@@ -119,3 +119,16 @@ def test_help_and_client_commands_import_nothing_heavy(gallery, command):
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     assert "typer" in imported
     assert not imported & {"torch", "numpy", "fastapi", "sqlalchemy", "PIL"}
+
+
+def test_compare_needs_no_registry_and_goes_on_past_a_bad_file(tmp_path):
+    own = works("engraving", 5)
+    suspects = [("copy.png", own[2][1]), ("empty.jpg", b""), ("more.zip", zipped([mimic()])), ("z.png", stranger()[1])]
+    folders = write(tmp_path / "works", own), write(tmp_path / "suspects", suspects)
+    answer = zmark_json("compare", *folders, settings={"ZMARK_DATA_DIR": str(tmp_path / "data")})
+
+    found = [(result["verdict"], result["basis"]) for result in answer["results"]]
+    assert found == [("match", "copy"), ("match", "style"), ("no_match", "style")]
+    assert answer["results"][0]["nearest_work"] == own[2][0]
+    assert [file["filename"] for file in answer["refused"]] == ["empty.jpg"]
+    assert not (tmp_path / "data").exists()

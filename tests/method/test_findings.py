@@ -1,0 +1,148 @@
+"""From painted works to findings, through the real encoder and the shipped fit."""
+
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+
+from app.demo.painter import paint
+from models.artefact import Artefact
+from models.encoder.runtime import TorchEncoder
+from models.fitted import SHIPPED, SURVEY_FILE
+from models.intake.framing import views
+from models.proxies import RECIPES
+from models.types import Basis, Kind, Verdict
+from tests.method.studio import KEY, WATERMARK, Studio, as_read, picture
+
+
+@pytest.fixture
+def units(studio):
+    return {manner: studio.unit(manner) for manner in ("engraving", "stained glass")}
+
+
+def test_a_new_picture_matches_its_own_manner_and_an_unrelated_one_nothing(studio, units):
+    for manner in units:
+        finding, _ = studio.search(studio.suspect(manner), units)
+        assert (finding.verdict, finding.candidates[0].basis) == (Verdict.MATCH, Basis.STYLE)
+        assert [c.unit_id for c in finding.candidates if c.matched] == [manner]
+    assert studio.search(studio.suspect(None), units)[0].verdict == Verdict.NO_MATCH
+
+
+def test_other_units_raise_the_false_match_rate_and_leave_the_score(studio, units):
+    among, alone = (
+        studio.search(studio.suspect("engraving"), units, only=only)[0].candidates[0] for only in (None, ["engraving"])
+    )
+    assert among.score == pytest.approx(alone.score)
+    assert among.false_match_rate == pytest.approx(2 * alone.false_match_rate, rel=0.01)
+
+
+def test_an_empty_registry_answers_and_one_with_units_waiting_clears_nothing(studio, units):
+    assert studio.search(studio.suspect(None), {})[0].verdict == Verdict.NO_MATCH
+    assert studio.search(studio.suspect(None), units, unsearched=1)[0].verdict == Verdict.INCONCLUSIVE
+
+
+def closeness_shifted_to(score, unit, studio, suspect):
+    """The unit with its allowances moved, so that it gives the suspect this score."""
+    calibration = studio.method.spaces[Kind.STYLE].calibration
+    now = studio.search(suspect, {"unit": unit})[0].candidates[0].score
+    was, wanted = np.interp([now, score], calibration.levels, calibration.closenesses)
+    centres = replace(unit.artefact.centres, allowances=unit.artefact.centres.allowances + np.float32(was - wanted))
+    return replace(unit, artefact=replace(unit.artefact, centres=centres))
+
+
+@pytest.mark.parametrize(("rival", "verdict"), [(1.5, Verdict.MATCH), (2.5, Verdict.INCONCLUSIVE)])
+def test_a_close_rival_turns_a_narrow_match_into_a_lead(studio, units, rival, verdict):
+    suspect = studio.suspect("engraving")
+    shifted = {
+        name: closeness_shifted_to(score, unit, studio, suspect)
+        for (name, unit), score in zip(units.items(), (2.52, rival), strict=True)
+    }
+    assert studio.search(suspect, shifted, candidates=1)[0].verdict == verdict
+
+
+def test_a_portfolio_of_several_manners_works_as_one_unit(studio):
+    manners = ("engraving", "neon", "pointillism")
+    portfolio = {"portfolio": studio.unit(*manners, each=4)}
+    assert len(portfolio["portfolio"].artefact.centres.vectors) == 1 + len(manners)
+    assert {studio.search(studio.suspect(manner), portfolio)[0].verdict for manner in manners} == {Verdict.MATCH}
+    assert studio.search(studio.suspect(None), portfolio)[0].verdict != Verdict.MATCH
+
+
+def test_subject_and_style_units_are_searched_together(studio, units):
+    mixed = units | {"hills": studio.unit(None, kind=Kind.SUBJECT)}
+    best = studio.search(studio.suspect(None), mixed)[0].candidates[0]
+    assert (best.unit_id, best.basis, best.matched) == ("hills", Basis.SUBJECT, True)
+    assert studio.search(studio.suspect("engraving"), mixed)[0].candidates[0].unit_id == "engraving"
+
+
+def test_a_copy_names_its_work_and_where_it_lies(studio, units):
+    page = Image.new("RGB", (800, 800), "#202428")
+    page.paste(ImageOps.mirror(paint("stained glass", 3)).resize((400, 400)), (80, 320))
+    best = studio.search(studio.method.examine(as_read(page)), units)[0].candidates[0]
+    assert (best.basis, best.matched, best.copy.work_id, best.copy.mirrored) == ("copy", True, "stained glass 3", True)
+    assert np.array(best.copy.corners) == pytest.approx(np.array([(6, 4), (1, 4), (1, 9), (6, 9)]) / 10, abs=0.02)
+
+
+def test_borders_do_not_change_the_finding(studio, units):
+    plain = studio.search(studio.suspect("engraving"), units)[0]
+    boxed = ImageOps.expand(paint("engraving", 100), (0, 150), "black")
+    finding = studio.search(studio.method.examine(as_read(boxed)), units)[0]
+    assert finding.verdict == plain.verdict
+    assert finding.candidates[0].score == pytest.approx(plain.candidates[0].score, abs=0.05)
+
+
+def test_a_long_strip_is_recognised(studio, units):
+    strip = Image.fromarray(np.vstack([paint("stained glass", seed) for seed in range(100, 106)]))
+    finding = studio.search(studio.method.examine(as_read(strip)), units)[0]
+    assert (finding.verdict, finding.candidates[0].unit_id) == (Verdict.MATCH, "stained glass")
+
+
+def test_the_owner_is_told_which_work_stands_apart(studio):
+    works = {f"work {seed}": picture("engraving", seed) for seed in range(5)} | {"odd one": picture(None, 1)}
+    report = studio.method.compute_unit(works.items(), 6, Kind.STYLE, KEY, WATERMARK, 0).distinctiveness
+    assert (report.works, report.recognised, report.outliers, report.too_broad) == (6, 5, ("odd one",), False)
+    assert any("stand apart" in sentence for sentence in report.advice)
+
+
+def test_proxies_move_the_centres_a_little_and_alike_each_time(studio):
+    without, first, again = (
+        maker.unit("neon", each=2, proxies=proxies).artefact
+        for maker, proxies in ((studio, 0), (studio, 4), (Studio(studio.method), 4))
+    )
+    assert first.to_bytes() == again.to_bytes()
+    assert 0.9 < first.centres.vectors[0] @ without.centres.vectors[0] < 0.9999
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_each_recipe_changes_a_view_and_keeps_its_colours(recipe):
+    [view] = views(paint("impasto", 0))
+    before, after = (np.asarray(image, float) for image in (view, RECIPES[recipe](view, Random(1))))
+    assert np.abs(after - before).mean() > 1
+    assert after.mean(axis=(0, 1)) == pytest.approx(before.mean(axis=(0, 1)), abs=30)
+
+
+def test_a_stored_artefact_gives_the_same_finding_and_hides_the_watermark(studio, units):
+    data = {name: unit.artefact.to_bytes() for name, unit in units.items()}
+    stored = {name: replace(unit, artefact=Artefact.from_bytes(data[name])) for name, unit in units.items()}
+    suspect = studio.suspect("engraving")
+    assert studio.search(suspect, stored)[0] == studio.search(suspect, units)[0]
+    assert not any(secret in data["engraving"] for secret in (WATERMARK.value, WATERMARK.hex.encode(), KEY))
+
+
+def test_vectors_of_another_method_version_are_never_compared(studio, units):
+    older = replace(units["engraving"], artefact=replace(units["engraving"].artefact, method_version="older"))
+    with pytest.raises(ValueError, match="not computed by method"):
+        studio.search(studio.suspect("engraving"), {"unit": older})
+
+
+def test_a_unit_computed_without_quantisation_verifies_with_it(studio):
+    """A GPU worker runs the torch network, and the API the int8 graph."""
+    exact = Studio(replace(studio.method, encoder=TorchEncoder(SHIPPED / SURVEY_FILE, "cpu")))
+    theirs, ours = (
+        studio.search(studio.suspect("engraving"), {"unit": maker.unit("engraving")})[0].candidates[0]
+        for maker in (exact, studio)
+    )
+    assert theirs.matched
+    assert theirs.score == pytest.approx(ours.score, rel=0.05)
