@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from safetensors.numpy import load, save
 
+from models.quantisation import pack, unpack
 from models.space import Points
 from models.types import Floats, Kind
 from models.watermark import Watermark
@@ -35,9 +36,9 @@ class Artefact:
         return save(
             {
                 "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
-                "centres": self.centres.vectors,
+                **pack("centres", self.centres.vectors),
                 "allowances": self.centres.allowances,
-                "work_contents": self.work_contents.astype(np.float16),
+                **pack("work_contents", self.work_contents),
             }
         )
 
@@ -50,8 +51,8 @@ class Artefact:
         return cls(
             header["method_version"],
             Kind(header["kind"]),
-            Points(tensors["centres"], tensors["allowances"]),
+            Points(unpack("centres", tensors), tensors["allowances"]),
             Watermark.parse(header["share"]),
             tuple(header["work_ids"]),
-            tensors["work_contents"].astype(np.float32),
+            unpack("work_contents", tensors),
         )

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from models.config import CONFIG
 from models.types import Floats
 
 _LEVELS = np.array([0.1, 0.3, 0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5, 30])  # the scores at which the curve bends
@@ -20,23 +21,30 @@ class Calibration:
     closenesses: Floats  # at each level, rising
     levels: Floats
     least_rate: float  # by the rule of three, the pairs that set the tail can't vouch for anything rarer
+    extra_chances: int  # units that every search is counted as having besides its own
 
     @classmethod
-    def from_innocents(cls, strata: Sequence[Floats], caution: float = 1) -> Self:
+    def from_innocents(cls, strata: Sequence[Floats], caution: float = 1, extra_chances: int = 0) -> Self:
         """Each stratum holds the closenesses of one sort of innocent pair. The worst sets each level."""
         curves = np.array([_curve(pairs) for pairs in strata])
         hardest = np.unique(curves[:, _LEVELS >= _TAIL_START].argmax(axis=0))
         worst, levels = curves.max(axis=0), _LEVELS - np.log10(caution)
         # The first point only keeps the order of distant units.
         closenesses, levels = (np.array([points[0] - 3, *points], np.float32) for points in (worst, levels))
-        return cls(closenesses, levels, 3 / sum(len(strata[i]) for i in hardest))
+        return cls(closenesses, levels, 3 / sum(len(strata[i]) for i in hardest), extra_chances)
 
     def score(self, closeness: Floats) -> Floats:
         return np.interp(closeness, self.closenesses, self.levels).astype(np.float32)
 
-    def false_match_rate(self, score: float, units_searched: int = 1) -> float:
-        """How often an innocent picture would score this high against at least one of the units searched."""
-        return any_of(units_searched, min(max(10**-score, self.least_rate), 1))
+    def false_match_rate(self, score: float, units: int = 1, other_kinds: int = 0) -> float:
+        """How often an innocent picture would score this high against any of `units`, or of those of other kinds."""
+        rate = min(10**-score, 1)
+        own = any_of(units + self.extra_chances, max(rate, self.least_rate))
+        return 1 - (1 - own) * (1 - any_of(other_kinds, rate))
+
+    def is_a_lead(self, score: float, units_searched: int) -> bool:
+        """Judged without the least rate, which in a vast registry would clear even a perfect mimic."""
+        return any_of(units_searched + self.extra_chances, min(10**-score, 1)) <= CONFIG.lead_rate
 
 
 def any_of(chances: int, rate: float) -> float:
@@ -49,4 +57,5 @@ def _curve(pairs: Floats) -> Floats:
     start = np.quantile(pairs, 1 - 10**-_TAIL_START)
     fitted = start + np.mean(pairs[pairs > start] - start) * np.log(10) * (_LEVELS - _TAIL_START)
     lift = np.where((_LEVELS > _TAIL_START) & (len(pairs) * 10**-_LEVELS >= _ENOUGH_PAIRS), observed - fitted, 0)
-    return np.where(_LEVELS > _TAIL_START, fitted + np.maximum.accumulate(lift), observed)
+    curve: Floats = np.where(_LEVELS > _TAIL_START, fitted + np.maximum.accumulate(lift), observed)
+    return curve

@@ -8,26 +8,27 @@ class Config:
     generation: int = 1  # raise it when a change of code alters what a stored artefact means
 
     # Fitting the spaces
-    style_dimensions: int = 768  # what fits in the package; 300 loses a tenth of the recall on human works
+    head_dimensions: int = 1024  # principal axes that are whitened exactly: as many as fit in the package
+    tail_dimensions: int = 3072  # the rest is sketched, not dropped: it holds what is peculiar to an unseen artist
+    tail_weight: float = 0.4  # the tail is not whitened, and with more weight an unseen scanner looks like a manner
     content_dimensions: int = 512
-    ridge: float = 2.0  # the within-artist scatter has fewer samples than dimensions, so it is shrunk hard
+    ridge: float = 2.0  # in mean within-artist variances: with less, the whitening trusts directions seen too seldom
     source_gap: float = 1.5  # how much more an artist's gap between sources counts than the gap between two works
     rescan_every: int = 5  # one picture in this many is encoded again as another scanner would have left it
-    rescan_weight: float = 2.0  # costs half a point on clean images, and keeps the scanner out of the descriptor
-    single_work_weight: float = 0.35  # single works add directions that the artists' means don't span
+    rescan_weight: float = 4.0  # costs about a point on clean images, and keeps the scanner out of the descriptor
     folds: int = 3
+    unseen_chances: int = 2  # style rates count this many more units: a lone unit has no rival to expose a scanner
     subject_caution: float = 10.0  # there are few subjects to calibrate on, so their rates are stated this much higher
 
     # Scoring
     neighbours: int = 5  # a school has few members in the cohort; more would average it away
-    suspect_crowding: float = 0.8  # the share of a suspect's crowding that is taken off its scores
-    centre_crowding: float = 0.3  # and of a centre's
+    crowding: float = 0.7  # the share of a suspect's crowding that is taken off its cosines
     manner_allowance: float = 0.05  # times ln(manners): each manner is one more chance for an innocent picture
 
     # Proxies
     gpu_proxies: int = 100  # the paper's N
-    cpu_proxies: int = 20  # a hundred would fit in the time, but their gain is small and more weight on them loses it
-    recipes: tuple[str, ...] = ("reframe",)  # `rescan` gained nothing: the projection has removed it already
+    cpu_proxies: int = 20  # their whole gain is about a point, which doesn't pay for more passes on a CPU
+    recipes: tuple[str, ...] = ("reframe",)  # `rescan` and `regenerate` have shown no gain
     proxy_weight: float = 0.5  # all the proxies together, against all the works
 
     # Domain training
@@ -47,10 +48,10 @@ class Config:
     match_rate: float = 0.01  # half of what is promised, which leaves room for collections unlike the cohort
     lead_rate: float = 0.25
     rival_discount: float = 0.5  # a second unit that would match by itself suggests a shared school or scanner
-    broad_rate: float = 0.1  # a unit that this share of the cohort matches is held
+    broad_rate: float = 0.02  # a unit that more of the cohort matches is held; no single artist's passed 0.5%
 
     # Copies
-    shortlist: int = 5  # works checked for each suspect, at about a millisecond each
+    shortlist: int = 5  # the search for a copy ends after this many works that are none
     shortlist_cosine: float = 0.25  # below every rotated, cropped, blurred or recoloured copy that was tried
     copy_rate: float = 1.3e-4  # for one pair: none of 23,712 hard pairs was confirmed, and this is the 95% bound
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from models.config import CONFIG
 from models.domain import train_domain
-from models.space import Domains, Points, Space
+from models.space import Domains, Points, Space, widen
 from models.types import Floats
 
 _FOLDS = 20  # larger units leave out several works at a time
@@ -25,7 +25,7 @@ class Distinctiveness:
 
 
 def assess(work_ids: Sequence[str], works: Floats, centres: Points, space: Space) -> Distinctiveness:
-    cohort = space.cohort.place(space.cohort.members, skip=1)
+    cohort = space.cohort.place(widen(space.cohort.members, works.shape[1]), skip=1)
     cohort_match_rate = float(np.mean(_rates(cohort, centres, space) <= CONFIG.match_rate))
     too_broad = cohort_match_rate > CONFIG.broad_rate
     recognised, outliers = None, tuple[str, ...]()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.config import CONFIG, Config
-from models.space import Cohort, Points, unit_length
+from models.space import Cohort, Points, unit_length, widen
 from models.types import Floats, Mask
 
 
@@ -27,11 +27,11 @@ def train_domain(works: Floats, cohort: Cohort, proxies: Proxies | None = None, 
     for step in range(config.steps):
         if step == 0 or config.dynamic_split:
             anchors[len(works) :] = split_central_boundary(proxies, momentum_centres, config.central_cosine)
-        downhill = descent(centres, samples, weights, anchors, cohort.members, config)
+        downhill = descent(centres, samples, weights, anchors, cohort, config)
         centres = unit_length(centres + config.learning_rate * downhill)
         momentum_centres = unit_length(config.momentum * momentum_centres + (1 - config.momentum) * centres)
 
-    allowances = config.centre_crowding * cohort.crowding(centres)
+    allowances = cohort.surcharge(centres)
     allowances[1:] += config.manner_allowance * np.log(len(centres))
     return Points(centres, allowances)
 
@@ -56,7 +56,7 @@ def split_central_boundary(proxies: Proxies, centres: Floats, chi: float) -> Mas
     return central
 
 
-def descent(centres: Floats, samples: Floats, weights: Floats, anchors: Mask, cohort: Floats, config: Config) -> Floats:
+def descent(centres: Floats, samples: Floats, weights: Floats, anchors: Mask, cohort: Cohort, config: Config) -> Floats:
     """Minus the loss's gradient along the sphere, at each centre [K, D].
 
     For a centre u and a sample x [S, D] that belongs to it, the loss is
@@ -65,12 +65,13 @@ def descent(centres: Floats, samples: Floats, weights: Floats, anchors: Mask, co
     """
     cosines = centres @ samples.T
     shares = _membership(cosines, weights, config)
-    rivals = np.exp(centres @ cohort.T / config.temperature)
+    rivals = np.exp(cohort.cosines(centres) / config.temperature)
     crowd = rivals.sum(axis=1, keepdims=True)
     confusion = anchors * crowd / (crowd + np.exp(cosines / config.temperature))
     contrast = config.exclusivity / config.temperature * shares * confusion
     pulling = anchors | (2 - 2 * cosines > config.margin**2)
-    force = (shares * pulling + contrast) @ samples - contrast.sum(axis=1, keepdims=True) * (rivals / crowd) @ cohort
+    repulsion = contrast.sum(axis=1, keepdims=True) * (rivals / crowd) @ cohort.members
+    force = (shares * pulling + contrast) @ samples - widen(repulsion, centres.shape[1])
     along: Floats = force - (force * centres).sum(axis=1, keepdims=True) * centres
     return along
 

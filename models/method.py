@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 from PIL import Image
+from threadpoolctl import threadpool_limits
 
 from models.artefact import Artefact
 from models.config import CONFIG, Config
@@ -19,6 +20,7 @@ from models.fitted import SHIPPED, SURVEY_FILE, load_spaces, version_of
 from models.intake import Picture
 from models.intake.framing import views
 from models.proxies import make_proxy
+from models.quantisation import as_stored
 from models.space import Points, Space
 from models.types import Features, Floats, Kind, Progress, average, stack, unwatched
 from models.watermark import Watermark, make_share
@@ -60,6 +62,8 @@ class Method:
 
     @classmethod
     def load(cls, device: str = "auto", fitted: Path = SHIPPED) -> Self:
+        # Idle BLAS threads spin, and then the encoder takes twice as long. The products outside it are small.
+        threadpool_limits(1, "blas")
         return cls(method_version(fitted), load_encoder(fitted / SURVEY_FILE, device), load_spaces(fitted))
 
     def examine(self, picture: Picture) -> Suspect:
@@ -95,9 +99,10 @@ class Method:
         )
         progress((passes - 1) / passes, "training the domain")
         centres = train_domain(vectors, space.cohort, made, self.config)
+        centres = Points(as_stored(centres.vectors), centres.allowances)  # or storing them would change the bits
         share = make_share(centres.vectors[0], key, watermark)
         work_ids = tuple(local_features)
-        artefact = Artefact(self.version, kind, centres, share, work_ids, contents)
+        artefact = Artefact(self.version, kind, centres, share, work_ids, as_stored(contents))
         return ComputedUnit(artefact, local_features, assess(work_ids, vectors, centres, space))
 
     def _content(self, features: Features) -> Floats:
@@ -109,7 +114,7 @@ class Method:
         encoded, distances = [], []
         for number in range(count):
             starting(number)
-            source, proxy = make_proxy(number, works, self.config.recipes)
+            source, proxy = make_proxy(number, count, works, self.config.recipes)
             encoded.append(self.encoder([proxy]))
             in_pixels = np.linalg.norm(np.asarray(proxy, np.float32) - np.asarray(works[source]))
             distances.append((in_pixels, np.linalg.norm(self._content(encoded[-1]) - contents[source])))

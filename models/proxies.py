@@ -32,11 +32,12 @@ def regenerate(view: Image.Image, random: Random, side: int = VAE_SIDE) -> Image
 RECIPES: dict[str, Recipe] = {"reframe": reframe, "rescan": rescan, "regenerate": regenerate}
 
 
-def make_proxy(number: int, views: Sequence[Image.Image], recipes: Sequence[str]) -> tuple[int, Image.Image]:
-    """A unit's proxy of this number, and which view it mimics. The same works always give the same proxies."""
-    turn, source = divmod(number, len(views))
-    recipe = RECIPES[recipes[(turn + source) % len(recipes)]]
-    return source, recipe(views[source], Random(number))
+def make_proxy(
+    number: int, count: int, views: Sequence[Image.Image], recipes: Sequence[str]
+) -> tuple[int, Image.Image]:
+    """One of `count` proxies spread evenly over the views, and which it mimics."""
+    source = number * len(views) // count
+    return source, RECIPES[recipes[number % len(recipes)]](views[source], Random(number))
 
 
 @cache

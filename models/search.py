@@ -1,8 +1,10 @@
 """The inference stage: score every unit, confirm copies, and decide."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -81,15 +83,15 @@ class Index:
         scores[list(copies)] += COPY_SCORE
         best, *rest = rows[np.argsort(-scores[rows], kind="stable")[: candidates + 1]].tolist()
 
-        ranked = [
-            self._candidate(row, float(scores[row]), copies.get(row), suspect, len(rows)) for row in (best, *rest)
-        ]
-        if not ranked[0].matched and self._stands_clear(ranked, self._units[best].kind, len(rows)):
+        rate = partial(self._rate, Counter(self._kinds[rows].tolist()))
+        ranked = [self._candidate(row, float(scores[row]), copies.get(row), suspect, rate) for row in (best, *rest)]
+        kind = self._units[best].kind
+        if rate(kind, _discounted(ranked)) <= CONFIG.match_rate:
             ranked[0] = replace(ranked[0], matched=True)
         if ranked[0].matched:
             verdict = Verdict.MATCH
-        elif unsearched or any_of(len(rows), min(10 ** -ranked[0].score, 1)) <= CONFIG.lead_rate:
-            verdict = Verdict.INCONCLUSIVE  # by the tail itself: in a vast registry the stated rate can't fall so low
+        elif unsearched or self._spaces[kind].calibration.is_a_lead(ranked[0].score, len(rows)):
+            verdict = Verdict.INCONCLUSIVE
         else:
             verdict = Verdict.NO_MATCH
         return Finding(verdict, len(rows), tuple(ranked[:candidates]))
@@ -111,29 +113,33 @@ class Index:
         likeness = self._contents @ suspect.content
         alike = np.flatnonzero(np.isin(self._work_rows, rows) & (likeness >= CONFIG.shortlist_cosine))
         found: dict[int, CopyLocation] = {}
-        for position in alike[np.argsort(-likeness[alike])[: CONFIG.shortlist]]:
+        misses = 0
+        for position in alike[np.argsort(-likeness[alike])]:
             row, work_id = int(self._work_rows[position]), self._work_ids[position]
             if row in found:
                 continue
-            work = LocalFeatures.from_bytes(store(self._ids[row], work_id))
-            if placed := align(work, suspect.local_features):
+            if placed := align(LocalFeatures.from_bytes(store(self._ids[row], work_id)), suspect.local_features):
                 found[row] = CopyLocation(work_id, placed.corners, placed.mirrored, placed.inliers)
+            elif (misses := misses + 1) == CONFIG.shortlist:
+                break
         return found
 
+    def _rate(self, searched: Counter[Kind], kind: Kind, score: float) -> float:
+        return self._spaces[kind].calibration.false_match_rate(score, searched[kind], searched.total() - searched[kind])
+
     def _candidate(
-        self, row: int, score: float, copy: CopyLocation | None, suspect: Suspect, searched: int
+        self, row: int, score: float, copy: CopyLocation | None, suspect: Suspect, rate: Callable[[Kind, float], float]
     ) -> Candidate:
         unit = self._units[row]
         if copy:
-            rate = any_of(CONFIG.shortlist, CONFIG.copy_rate)
-            return Candidate(self._ids[row], Basis.COPY, score, rate, True, copy.work_id, copy)
-        rate = self._spaces[unit.kind].calibration.false_match_rate(score, searched)
+            by_chance = any_of(CONFIG.shortlist, CONFIG.copy_rate)
+            return Candidate(self._ids[row], Basis.COPY, score, by_chance, True, copy.work_id, copy)
         nearest = unit.work_ids[np.argmax(unit.work_contents @ suspect.content)]
-        return Candidate(self._ids[row], Basis(unit.kind), score, rate, False, nearest, None)
+        return Candidate(self._ids[row], Basis(unit.kind), score, rate(unit.kind, score), False, nearest, None)
 
-    def _stands_clear(self, ranked: Sequence[Candidate], kind: Kind, searched: int) -> bool:
-        """Whether the best score is rare enough, even after a discount for a runner-up that would match alone."""
-        best, *rest = (candidate.score for candidate in ranked)
-        rivalry = max(rest[0] + math.log10(CONFIG.match_rate), 0) if rest else 0
-        discounted = best - CONFIG.rival_discount * rivalry
-        return self._spaces[kind].calibration.false_match_rate(discounted, searched) <= CONFIG.match_rate
+
+def _discounted(ranked: Sequence[Candidate]) -> float:
+    """The best score, less a share of what a runner-up has beyond the match rate."""
+    best, *rest = (candidate.score for candidate in ranked)
+    rivalry = max(rest[0] + math.log10(CONFIG.match_rate), 0) if rest else 0
+    return best - CONFIG.rival_discount * rivalry

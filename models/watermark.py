@@ -13,6 +13,7 @@ import numpy as np
 from models.types import Floats
 
 BITS = 128
+_KEYED_DIMENSIONS = 256  # the extractor reads a descriptor's first few, since its cost grows with them
 _HEX = re.compile(r"(?:0x)?([0-9a-f]{32})", re.IGNORECASE | re.ASCII)
 
 
@@ -66,7 +67,7 @@ def keyed_signs(vector: Floats, key: bytes) -> Watermark:
 
 def make_share(centre: Floats, key: bytes, watermark: Watermark) -> Watermark:
     """What a unit stores in the watermark's place. Without the key it is noise."""
-    return watermark ^ keyed_signs(centre, key)
+    return watermark ^ keyed_signs(centre[:_KEYED_DIMENSIONS], key)
 
 
 def extract(descriptor: Floats, inside: bool, centre: Floats, share: Watermark, key: bytes) -> Watermark:
@@ -75,5 +76,6 @@ def extract(descriptor: Floats, inside: bool, centre: Floats, share: Watermark, 
     Inside the domain the descriptor contracts onto the centre, and the right key gives the watermark. Outside, only
     its residual is left, which is orthogonal to the centre, so each bit is a coin flip; so it is under a wrong key.
     """
-    contracted = centre if inside else descriptor - (descriptor @ centre) * centre
+    descriptor, centre = descriptor[:_KEYED_DIMENSIONS], centre[:_KEYED_DIMENSIONS]
+    contracted = centre if inside else descriptor - (descriptor @ centre) / (centre @ centre) * centre
     return share ^ keyed_signs(contracted, key)

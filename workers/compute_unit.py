@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from app.units import credentials, versions
 from app.units.tables import Unit
 from models.intake import Picture, read_picture
-from workers.context import Progress, Record, Worker
+from models.types import Progress
+from workers.context import Record, Worker
 
 
 def compute_unit(worker: Worker, unit_id: str, progress: Progress) -> Record:

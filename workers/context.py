@@ -8,8 +8,6 @@ from sqlalchemy.orm import Session
 from app.registry import Registry
 from models.method import Method
 
-# Report a fraction done and a stage. It raises once the job has been cancelled.
-Progress = Callable[[float, str], None]
 # A job's last step, run in the transaction that marks it done.
 Record = Callable[[Session], None]
 

@@ -2,6 +2,7 @@
 
 import io
 import secrets
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -24,28 +25,31 @@ def compare(
     suspects: Annotated[Path, typer.Argument(exists=True, help="A folder or zip of images to test, or one image.")],
     kind: Annotated[Literal["style", "subject"], typer.Option(help="A manner, or a character or object.")] = "style",
     device: Device = "auto",
+    proxies: Annotated[int | None, typer.Option(envvar="ZMARK_PROXIES", min=0, help="How many to make.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Test images against a folder of works, on this machine. Nothing is stored."""
+    from models.intake.limits import MAX_WORKS_PER_UNIT
     from models.method import Method
     from models.search import Index
     from models.types import Kind
     from models.watermark import Watermark
 
     refused: list[Json] = []
-    distinct = {picture.digest: (name, picture) for name, picture in _pictures(works, refused)}
-    if not distinct:
-        raise typer.BadParameter(f"{works} holds no image that can be read.")
+    count = sum(1 for _ in _distinct(_pictures(works, refused)))
+    if not 0 < count <= MAX_WORKS_PER_UNIT:
+        raise typer.BadParameter(f"{works} holds {count} readable images, and a unit takes 1 to {MAX_WORKS_PER_UNIT}.")
     method = Method.load(device)
     with progress_bar() as bar:
         task = bar.add_task("Computing the unit", total=1)
         unit = method.compute_unit(
-            distinct.values(),
-            len(distinct),
+            _distinct(_pictures(works, [])),  # read again, so that only one is in memory
+            count,
             Kind(kind),
             secrets.token_bytes(32),
             Watermark.generate(),
-            progress=lambda done, _stage: bar.update(task, completed=done),
+            proxies,
+            lambda done, _stage: bar.update(task, completed=done),
         )
         index = Index(method, {"works": unit.artefact})
         results = []
@@ -63,6 +67,8 @@ def compare(
                     "copy": best.copy and asdict(best.copy),
                 }
             )
+    for file in refused:
+        complain(f"Left out: {file['detail']}")
     if not results:
         raise typer.BadParameter(f"{suspects} holds no image that can be read.")
     if as_json:
@@ -101,8 +107,17 @@ def _pictures(path: Path, refused: list[Json]) -> Iterator[tuple[str, "Picture"]
                 try:
                     yield entry.name, read_picture(io.BytesIO(entry.read()), entry.name)
                 except Refusal as refusal:
-                    complain(f"Left out: {refusal}")
                     refused.append({"filename": entry.name, "code": refusal.code, "detail": str(refusal)})
+
+
+def _distinct(pictures: Iterator[tuple[str, "Picture"]]) -> Iterator[tuple[str, "Picture"]]:
+    """Each picture once, under a name of its own: two zips may both hold a `1.jpg`."""
+    digests, names = set(), Counter[str]()
+    for name, picture in pictures:
+        if picture.digest not in digests:
+            digests.add(picture.digest)
+            names[name] += 1
+            yield name if names[name] == 1 else f"{name} ({names[name]})", picture
 
 
 def _show_comparison(results: Sequence[Json], advice: Sequence[str], match_rate: float) -> None:

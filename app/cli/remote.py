@@ -122,7 +122,7 @@ def claim(
     elif answer["verification"]["verdict"] == "match":
         say("Not proved: the image matches, but that is not the unit's identifier.", "bold")
     else:
-        say("Not proved: the image does not match the unit.", "bold")
+        say(f"Not proved. {answer['verification']['summary']}", "bold")
     raise typer.Exit(0 if answer["proved"] else 1)
 
 

@@ -3,7 +3,9 @@
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from pathlib import PurePosixPath
+
+from PIL import Image
 
 from app.db import new_id
 from app.errors import NoUsableWorks, TooManyWorks
@@ -49,9 +51,22 @@ class Batch:
 
 
 def ingest(store: FileStore, uploads: Sequence[Upload]) -> Batch:
-    if next(islice(_entries(uploads), MAX_WORKS_PER_UNIT, None), None):
-        raise TooManyWorks(f"This upload has over {MAX_WORKS_PER_UNIT} files, all that a unit holds. Send fewer.")
-    return Batch([_take(store, entry) for entry in _entries(uploads)])
+    """Too many images are refused before any is decoded, if their names give them away. Captions don't count."""
+    _refuse_past_limit(sum(_named_as_image(entry) for entry in _entries(uploads)))
+    files, works = [], 0
+    for entry in _entries(uploads):
+        files.append(_take(store, entry))
+        _refuse_past_limit(works := works + isinstance(files[-1], Work))
+    return Batch(files)
+
+
+def _named_as_image(entry: Entry) -> bool:
+    return PurePosixPath(entry.name).suffix.lower() in Image.registered_extensions()
+
+
+def _refuse_past_limit(images: int) -> None:
+    if images > MAX_WORKS_PER_UNIT:
+        raise TooManyWorks(f"This upload has over {MAX_WORKS_PER_UNIT} images, all that a unit holds. Send fewer.")
 
 
 def _entries(uploads: Sequence[Upload]) -> Iterator[Entry]:

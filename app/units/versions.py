@@ -50,7 +50,7 @@ def activate(session: Session, unit: Unit) -> None:
 
 def _hold(session: Session, unit: Unit) -> None:
     unit.outcome = UnitState.HELD
-    unit.outcome_detail = "It matches too many other artists' pictures. Narrow its works, or wait for an admin."
+    unit.outcome_detail = "It matches too many other artists. Narrow its works, or wait for an admin."
     if unit.served and unit.served.method_version != method_version():
         serve(session, unit, None)
 

@@ -58,7 +58,7 @@ def _find(session: Session, unit: Unit, work_id: str) -> Work:
 
 
 def _open_unit(session: Session, caller: Account, unit_id: str) -> Unit:
-    """A regulator sees the works behind a candidate, and cannot browse the rest."""
+    """A regulator sees a unit's works only after a verification that lists it, so each look leaves a record."""
     unit = service.find(session, caller, unit_id)
     met = select(Candidate).join(Verification).where(Candidate.unit_id == unit_id, Verification.account_id == caller.id)
     if caller.role is Role.REGULATOR and not session.scalar(select(met.exists())):

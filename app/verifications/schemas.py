@@ -29,8 +29,8 @@ class CandidateView(Schema):
     unit_version: int
     title: str = Field(examples=["Harbour paintings"])
     basis: Basis
-    score: float = Field(examples=[0.41])
-    """Higher is closer. It does not depend on which other units are registered."""
+    score: float = Field(examples=[3.6])
+    """About one look-alike in 10^score comes this close; a copy gets 100 more. No other unit moves it."""
     false_match_rate: float = Field(examples=[0.003])
     """How often an innocent image would score this high in this search. This is the evidence."""
     bit_accuracy: float = Field(examples=[1.0])

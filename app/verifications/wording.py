@@ -1,7 +1,7 @@
 """A result in plain words. It says "consistent with", never "infringes" or "was trained on"."""
 
 from app.verifications.tables import Verification
-from models.types import Basis, Verdict
+from models.types import Verdict
 
 
 def summarise(result: Verification) -> str:
@@ -17,13 +17,15 @@ def _finding(result: Verification) -> str:
     best = result.candidates[0]
     if result.verdict is Verdict.NO_MATCH:
         return "No unit searched is consistent with the image. That is no clearance: mimics can go unrecognised."
+    if result.verdict is Verdict.INCONCLUSIVE and result.units_not_searched:
+        return "No unit that could be searched matches the image."
     if result.verdict is Verdict.INCONCLUSIVE:
         return (
             f"The nearest unit is “{best.title}”, but the evidence falls short of a match. "
             "Compare the image with its works, or test other images from the same source against that unit alone."
         )
-    if best.basis is Basis.COPY and best.copy_of:
-        finding = f"The image is consistent with a copy of {best.copy_of['filename']}, a work in “{best.title}”."
+    if copies := [f"{c.copy_of['filename']}, a work in “{c.title}”" for c in result.candidates if c.copy_of]:
+        finding = f"The image is consistent with a copy of {', and of '.join(copies)}."
     else:
         finding = f"The image is consistent with the {best.basis} of “{best.title}”."
     return f"{finding} This does not show who made it, how, or whether they had permission."

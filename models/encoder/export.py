@@ -10,8 +10,9 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from safetensors.numpy import load_file
 from torch import Tensor, nn
 
-from models.encoder.backbones import SIDE, TOKEN_AXES
+from models.encoder.backbones import TOKEN_AXES
 from models.encoder.network import Network, Tokens
+from models.intake.framing import VIEW_SIDE
 
 
 class Smoothed(nn.Module):
@@ -40,7 +41,7 @@ def export(survey_file: Path, graph_file: Path) -> None:
         for path, layer in list(tokens.linear_layers()):
             spread = torch.tensor(survey[f"{tokens.backbone.name}.spread.{path}"])
             tokens.model.set_submodule(path, Smoothed(layer, spread))
-    pixels = torch.zeros(1, SIDE, SIDE, 3, dtype=torch.uint8)
+    pixels = torch.zeros(1, VIEW_SIDE, VIEW_SIDE, 3, dtype=torch.uint8)
     program = torch.onnx.export(network, (pixels,), input_names=["pixels"], output_names=list(network(pixels)))
     assert program is not None
     graph = program.model_proto

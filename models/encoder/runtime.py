@@ -62,7 +62,7 @@ class TorchEncoder:
         import torch
 
         with torch.inference_mode():
-            groups = self._network(torch.from_numpy(np.stack(views)).to(self._device), half=self.on_gpu)
+            groups = self._network(torch.from_numpy(np.array(views)).to(self._device), half=self.on_gpu)
         return {name: group.cpu().numpy() for name, group in groups.items()}
 
 

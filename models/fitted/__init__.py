@@ -3,18 +3,17 @@
 import hashlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from models import copies
 from models.calibration import Calibration
 from models.config import CONFIG
 from models.encoder.runtime import encoder_identity
-from models.space import Cohort, Projection, Space
-from models.types import Floats, Kind
+from models.quantisation import Tensors, pack, unpack
+from models.space import Cohort, Projection, Space, Standard
+from models.types import Kind
 
 SHIPPED = Path(__file__).parent
 SURVEY_FILE, SPACES_FILE = "survey.safetensors", "spaces.safetensors"
@@ -27,44 +26,39 @@ def version_of(folder: Path) -> str:
 
 
 def save_spaces(spaces: Mapping[Kind, Space], folder: Path) -> None:
-    tensors: dict[str, NDArray[Any]] = {}
-    for kind, space in spaces.items():
-        fields = {
-            "groups": np.frombuffer(" ".join(space.projection.groups).encode(), np.uint8),
-            "mean": space.projection.mean,
-            **_to_bytes("matrix", space.projection.matrix),
-            **_to_bytes("cohort", space.cohort.members),
-            "closenesses": space.calibration.closenesses,
-            "levels": space.calibration.levels,
-            "least_rate": np.array([space.calibration.least_rate]),
-        }
-        tensors |= {f"{kind}.{name}": np.ascontiguousarray(array) for name, array in fields.items()}
-    save_file(tensors, folder / SPACES_FILE)
+    tensors = {f"{kind}.{name}": array for kind, space in spaces.items() for name, array in _tensors(space).items()}
+    (folder / SPACES_FILE).write_bytes(save(tensors))
 
 
 def load_spaces(folder: Path) -> dict[Kind, Space]:
     tensors = load_file(folder / SPACES_FILE)
+    return {kind: _space({name.removeprefix(f"{kind}."): array for name, array in tensors.items()}) for kind in Kind}
+
+
+def _tensors(space: Space) -> Tensors:
+    projection, calibration = space.projection, space.calibration
     return {
-        kind: Space(
-            Projection(
-                tuple(tensors[f"{kind}.groups"].tobytes().decode().split()),
-                tensors[f"{kind}.mean"],
-                _from_bytes(f"{kind}.matrix", tensors),
-            ),
-            Cohort(_from_bytes(f"{kind}.cohort", tensors)),
-            Calibration(
-                tensors[f"{kind}.closenesses"], tensors[f"{kind}.levels"], tensors[f"{kind}.least_rate"].item()
-            ),
-        )
-        for kind in Kind
+        "groups": np.frombuffer(" ".join(projection.standard.groups).encode(), np.uint8),
+        "mean": projection.standard.mean,
+        "gain": projection.standard.gain,
+        **pack("axes", projection.axes),
+        **pack("whitening", projection.whitening),
+        "tail": np.array([projection.tail]),
+        **pack("cohort", space.cohort.members),
+        "surcharges": space.cohort.surcharges,
+        "closenesses": calibration.closenesses,
+        "levels": calibration.levels,
+        "least_rate": np.array([calibration.least_rate]),
+        "extra_chances": np.array([calibration.extra_chances]),
     }
 
 
-def _to_bytes(name: str, matrix: Floats) -> dict[str, NDArray[Any]]:
-    """One byte a number and one scale a row, to keep the package small."""
-    scale = np.abs(matrix).max(axis=1, keepdims=True) / 127 + np.finfo(np.float32).tiny
-    return {name: np.rint(matrix / scale).astype(np.int8), f"{name}.scale": scale}
-
-
-def _from_bytes(name: str, tensors: Mapping[str, Floats]) -> Floats:
-    return tensors[name] * tensors[f"{name}.scale"]
+def _space(tensors: Tensors) -> Space:
+    standard = Standard(tuple(tensors["groups"].tobytes().decode().split()), tensors["mean"], tensors["gain"])
+    return Space(
+        Projection(standard, unpack("axes", tensors), unpack("whitening", tensors), tensors["tail"].item()),
+        Cohort(unpack("cohort", tensors), tensors["surcharges"]),
+        Calibration(
+            tensors["closenesses"], tensors["levels"], tensors["least_rate"].item(), tensors["extra_chances"].item()
+        ),
+    )

@@ -1,13 +1,12 @@
 """Fit the content space, which serves subject units and the shortlist of copies."""
 
 import numpy as np
-from scipy import linalg
 
 from models.calibration import Calibration
 from models.config import CONFIG
 from models.domain import train_domain
 from models.fitting.corpus import SUBJECTS, Corpus, UnfitCorpus
-from models.fitting.standard import standardise
+from models.fitting.standard import principal_axes, standardise
 from models.space import Cohort, Domains, Projection, Space
 from models.types import Floats
 
@@ -20,10 +19,10 @@ def fit_content_space(corpus: Corpus) -> Space:
     subjects, others = corpus.select(corpus.sources == SUBJECTS), corpus.select(corpus.sources != SUBJECTS)
     if len(set(subjects.artists)) < _LEAST_SUBJECTS:
         raise UnfitCorpus(f"Put at least {_LEAST_SUBJECTS} characters or objects in {SUBJECTS}/NAME/.")
-    projection = _principal_axes(others)
+    projection = _projection(others)
     vectors = projection(others.features)
     in_cohort = ~others.by_an_artist | (np.arange(len(vectors)) % -(-len(vectors) // _COHORT_ARTWORKS) == 0)
-    cohort = Cohort(vectors[in_cohort])
+    cohort = Cohort.of(vectors[in_cohort])
     pairs = innocent_pairs(subjects, projection, cohort)
     return Space(projection, cohort, Calibration.from_innocents([pairs], CONFIG.subject_caution))
 
@@ -34,12 +33,15 @@ def innocent_pairs(subjects: Corpus, projection: Projection, cohort: Cohort) -> 
     units = [np.flatnonzero(subjects.artists == name) for name in np.unique(subjects.artists)]
     units += [np.array([row]) for row in range(len(subjects.artists))]
     closeness = Domains([train_domain(suspects.vectors[rows], cohort) for rows in units]).closeness(suspects)
-    return closeness[subjects.artists[:, None] != [subjects.artists[rows[0]] for rows in units]]
+    pairs: Floats = closeness[subjects.artists[:, None] != [subjects.artists[rows[0]] for rows in units]]
+    return pairs
 
 
-def _principal_axes(corpus: Corpus) -> Projection:
-    """Of the backbones' summaries. Each source counts alike, or the art would drown the few photographs."""
+def _projection(corpus: Corpus) -> Projection:
+    """The backbones' summaries, unwhitened. Each source counts alike, or the art would drown the few photographs."""
     standard = standardise(corpus.features, sorted(group for group in corpus.features if ".summary." in group))
     _, sources, counts = np.unique(corpus.sources, return_inverse=True, return_counts=True)
-    _, axes = linalg.eigh(np.cov(standard(corpus.features).T, aweights=1 / counts[sources]))
-    return standard.then(axes[:, -CONFIG.content_dimensions :])
+    axes = principal_axes(
+        standard(corpus.features) / np.sqrt(counts[sources, None], dtype=np.float32), CONFIG.content_dimensions
+    )
+    return Projection(standard, axes, np.eye(len(axes), dtype=np.float32), tail=0)

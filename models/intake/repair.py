@@ -1,5 +1,6 @@
 """Take damaged metadata out of a file whose decoder won't read past it."""
 
+import re
 import struct
 import zlib
 
@@ -8,7 +9,9 @@ _PNG_PICTURE_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
 _PNG_DISPLAY_CHUNKS = (b"iCCP", b"eXIf")
 _JPEG_SIGNATURE = b"\xff\xd8"
 _JPEG_APPLICATION_MARKERS = range(0xFFE0, 0xFFF0)
-_JPEG_COLOUR_MARKER = 0xFFEE
+_JPEG_DISPLAY_SEGMENT = re.compile(
+    rb"\xff\xe1..Exif\0\0(II\*\0|MM\0\*)|\xff\xe2..ICC_PROFILE\0...|\xff\xee..Adobe.{7}", re.DOTALL
+)
 _MAX_SEGMENTS = 200_000  # more than an encoder writes in the largest file; it bounds the time spent on rubbish
 
 
@@ -38,13 +41,13 @@ def _bare_png(data: bytes) -> bytes:
 
 
 def _bare_jpeg(data: bytes) -> bytes:
-    """Drop the leading application segments, but for Adobe's, which says how the colours are coded."""
+    """Drop the leading application segments, but for sound ones with the orientation or the colours' meaning."""
     kept, start = bytearray(_JPEG_SIGNATURE), len(_JPEG_SIGNATURE)
     for _ in range(_MAX_SEGMENTS):
-        if (marker := int.from_bytes(data[start : start + 2])) not in _JPEG_APPLICATION_MARKERS:
+        if int.from_bytes(data[start : start + 2]) not in _JPEG_APPLICATION_MARKERS:
             break
         end = start + 2 + int.from_bytes(data[start + 2 : start + 4])
-        if marker == _JPEG_COLOUR_MARKER:
+        if _JPEG_DISPLAY_SEGMENT.match(data, start, end):
             kept += data[start:end]
         start = end
     return bytes(kept) + data[start:]

@@ -138,9 +138,12 @@ def test_a_damaged_colour_profile_is_ignored(format):
     assert gap(read(saved(ART, format, icc_profile=b"not a profile" * 20)).image, ART) < 8
 
 
-def test_a_jpeg_with_a_cut_off_segment_is_read():
-    data = saved(ART, "JPEG", quality=95)
-    assert gap(read(data[:2] + b"\xff\xe2\0\x0eICC_PROFILE\0" + data[2:]).image, ART) < 5
+@pytest.mark.parametrize("segment", [b"\xff\xe2\0\x0eICC_PROFILE\0", b"\xff\xe0\0\x06JFIF", b"\xff\xee\0\x07Adobe"])
+def test_a_jpeg_with_a_cut_off_segment_is_read_and_still_turned(segment):
+    tags = Image.Exif()
+    tags[ExifTags.Base.Orientation] = 6
+    data = saved(ART.transpose(Image.Transpose.ROTATE_90), "JPEG", quality=95, exif=tags)
+    assert gap(read(data[:2] + segment + data[2:]).image, ART) < 5
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,13 @@ from PIL import Image, ImageOps
 
 from app.demo.painter import paint
 from models.artefact import Artefact
+from models.distinctiveness import assess
+from models.domain import train_domain
 from models.encoder.runtime import TorchEncoder
 from models.fitted import SHIPPED, SURVEY_FILE
 from models.intake.framing import views
-from models.proxies import RECIPES
+from models.proxies import RECIPES, make_proxy
+from models.space import widen
 from models.types import Basis, Kind, Verdict
 from tests.method.studio import KEY, WATERMARK, Studio, as_read, picture
 
@@ -35,7 +38,7 @@ def test_other_units_raise_the_false_match_rate_and_leave_the_score(studio, unit
         studio.search(studio.suspect("engraving"), units, only=only)[0].candidates[0] for only in (None, ["engraving"])
     )
     assert among.score == pytest.approx(alone.score)
-    assert among.false_match_rate == pytest.approx(2 * alone.false_match_rate, rel=0.01)
+    assert among.false_match_rate == pytest.approx(4 / 3 * alone.false_match_rate, rel=0.01)  # each counts two more
 
 
 def test_an_empty_registry_answers_and_one_with_units_waiting_clears_nothing(studio, units):
@@ -57,7 +60,7 @@ def test_a_close_rival_turns_a_narrow_match_into_a_lead(studio, units, rival, ve
     suspect = studio.suspect("engraving")
     shifted = {
         name: closeness_shifted_to(score, unit, studio, suspect)
-        for (name, unit), score in zip(units.items(), (2.52, rival), strict=True)
+        for (name, unit), score in zip(units.items(), (2.7, rival), strict=True)
     }
     assert studio.search(suspect, shifted, candidates=1)[0].verdict == verdict
 
@@ -146,3 +149,35 @@ def test_a_unit_computed_without_quantisation_verifies_with_it(studio):
     )
     assert theirs.matched
     assert theirs.score == pytest.approx(ours.score, rel=0.05)
+
+
+def test_many_style_units_do_not_stop_a_subject_from_matching(studio, units):
+    crowd = {f"unit {n}": units["engraving"] for n in range(40)} | {"hills": studio.unit(None, kind=Kind.SUBJECT)}
+    assert studio.search(studio.suspect(None), crowd)[0].verdict == Verdict.MATCH
+
+
+def test_one_unit_full_of_variants_does_not_hide_a_copy_of_another(studio):
+    suspect = picture("stained glass", 0)
+    variants = {f"variant {n}": as_read(suspect.image.crop((n, 0, 384, 384))) for n in range(6)}
+    original = {"original": as_read(ImageOps.mirror(suspect.image))}
+    units = {
+        name: studio.method.compute_unit(works.items(), len(works), Kind.STYLE, KEY, WATERMARK, 0)
+        for name, works in (("latecomer", variants), ("owner", original))
+    }
+    finding, _ = studio.search(studio.method.examine(suspect), units)
+    assert [candidate.basis for candidate in finding.candidates] == [Basis.COPY, Basis.COPY]
+
+
+def test_proxies_are_spread_over_a_large_unit():
+    [view] = views(paint("neon", 0))
+    assert [make_proxy(number, 4, [view] * 100, ["reframe"])[0] for number in range(4)] == [0, 25, 50, 75]
+
+
+def test_a_unit_that_gathers_the_commonest_manners_is_too_broad(studio):
+    space = studio.method.spaces[Kind.STYLE]
+    members = space.cohort.members
+    hubs = members[np.argsort(-np.sort(members @ members.T)[:, -30:].mean(axis=1))[:200]]
+    works = widen(hubs, studio.unit("engraving").artefact.centres.vectors.shape[1])
+    report = assess(list(map(str, range(200))), works, train_domain(works, space.cohort), space)
+    assert report.too_broad
+    assert studio.unit("engraving").distinctiveness.cohort_match_rate < report.cohort_match_rate / 10

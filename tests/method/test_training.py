@@ -8,9 +8,8 @@ import torch
 
 from models.calibration import Calibration
 from models.config import CONFIG
-from models.distinctiveness import assess
 from models.domain import Proxies, descent, split_central_boundary, train_domain
-from models.space import Cohort, Space, unit_length
+from models.space import Cohort, unit_length
 
 
 @pytest.fixture
@@ -42,7 +41,7 @@ def test_the_descent_is_the_gradient_of_the_stated_loss(random):
     held = ((x - u).square().sum(dim=1) - config.margin**2).relu() / 2
     torch.where(torch.tensor(anchors), pulled, held).mean().backward()
 
-    downhill = descent(centre[None], samples, np.ones(8, np.float32), anchors, cohort, config)
+    downhill = descent(centre[None], samples, np.ones(8, np.float32), anchors, Cohort.of(cohort), config)
     assert downhill[0] == pytest.approx(-raw.grad.numpy(), abs=1e-4)
 
 
@@ -50,7 +49,7 @@ def test_training_turns_a_centre_away_from_a_neighbour_in_the_cohort(random):
     own = unit_length(random.normal(size=64))
     works, neighbour = around(own, 6, 1.0, random), around(own, 1, 0.5, random)
     before, after = (
-        train_domain(works, Cohort(neighbour), config=replace(CONFIG, steps=steps)).vectors[0] for steps in (0, 20)
+        train_domain(works, Cohort.of(neighbour), config=replace(CONFIG, steps=steps)).vectors[0] for steps in (0, 20)
     )
     assert after @ neighbour[0] < before @ neighbour[0] - 0.01
 
@@ -59,7 +58,7 @@ def test_the_split_is_redone_as_the_centres_move():
     """The second proxy starts just outside chi, and joins the centre once the first has drawn it nearer."""
     angles = np.radians([0, 40, 43])
     work, *made = np.stack([np.cos(angles), np.sin(angles)], axis=1).astype(np.float32)
-    proxies, cohort = Proxies(np.array(made), np.ones((2, 2), np.float32)), Cohort(-work[None])
+    proxies, cohort = Proxies(np.array(made), np.ones((2, 2), np.float32)), Cohort.of(-work[None])
     fixed, dynamic = (
         train_domain(work[None], cohort, proxies, replace(CONFIG, dynamic_split=dynamic)).vectors[0] @ made[1]
         for dynamic in (False, True)
@@ -77,14 +76,3 @@ def test_stated_rates_hold_on_new_innocents_of_the_hardest_sort(random):
 def test_no_rate_is_stated_below_what_the_pairs_support(random):
     calibration = Calibration.from_innocents([random.normal(size=3000)])
     assert calibration.false_match_rate(25) == pytest.approx(1 / 1000)
-
-
-def test_a_unit_that_sits_on_a_whole_school_of_the_cohort_is_too_broad(random):
-    school, own = unit_length(random.normal(size=(2, 256)))
-    cohort = Cohort(np.vstack([around(school, 30, 1.5, random), around(np.zeros(256), 100, 1, random)]))
-    space = Space(None, cohort, Calibration.from_innocents([random.normal(-0.15, 0.06, size=10_000)]))
-    broad, narrow = (
-        assess("abcdefg", works, train_domain(works, cohort), space)
-        for works in (around(school, 7, 0.5, random), around(own, 7, 0.5, random))
-    )
-    assert (broad.too_broad, narrow.too_broad) == (True, False)

@@ -124,7 +124,10 @@ def test_help_and_client_commands_import_nothing_heavy(gallery, command):
 def test_compare_needs_no_registry_and_goes_on_past_a_bad_file(tmp_path):
     own = works("engraving", 5)
     suspects = [("copy.png", own[2][1]), ("empty.jpg", b""), ("more.zip", zipped([mimic()])), ("z.png", stranger()[1])]
-    folders = write(tmp_path / "works", own), write(tmp_path / "suspects", suspects)
+    folders = (
+        write(tmp_path / "works", [*own[:4], ("z.zip", zipped([(own[0][0], own[4][1])]))]),
+        write(tmp_path / "suspects", suspects),
+    )
     answer = zmark_json("compare", *folders, settings={"ZMARK_DATA_DIR": str(tmp_path / "data")})
 
     found = [(result["verdict"], result["basis"]) for result in answer["results"]]

@@ -52,6 +52,12 @@ def test_over_500_files_are_refused_before_any_is_taken(site):
     assert not (site.registry.settings.data_dir / "files").exists()
 
 
+def test_captions_beside_the_works_do_not_count_towards_the_limit(site, monkeypatch):
+    monkeypatch.setattr(ingestion, "MAX_WORKS_PER_UNIT", 3)
+    captions = [(f"{n}.txt", b"a harbour") for n in range(3)]
+    assert site.artist.register([("set.zip", zipped(works(count=3) + captions))])["work_count"] == 3
+
+
 def test_added_works_count_towards_the_limit(site, monkeypatch):
     monkeypatch.setattr(ingestion, "MAX_WORKS_PER_UNIT", 3)
     unit = site.artist.register(works(count=3))

@@ -57,7 +57,7 @@ def _trainings(bench: Bench, dataset: Dataset) -> Iterator[tuple[str, Trial, Dat
 
 def _descriptors(bench: Bench) -> Iterator[tuple[str, Scorer]]:
     space = bench.trial.method.spaces[Kind.STYLE]
-    groups = space.projection.groups
+    groups = space.projection.standard.groups
     yield "without disentangling", _standardised(bench, groups)
     for backbone in BACKBONES:
         if its_groups := [group for group in groups if group.startswith(f"{backbone.name}.")]:
