@@ -77,5 +77,5 @@ def extract(descriptor: Floats, inside: bool, centre: Floats, share: Watermark, 
     its residual is left, which is orthogonal to the centre, so each bit is a coin flip; so it is under a wrong key.
     """
     descriptor, centre = descriptor[:_KEYED_DIMENSIONS], centre[:_KEYED_DIMENSIONS]
-    contracted = centre if inside else descriptor - (descriptor @ centre) / (centre @ centre) * centre
+    contracted = centre if inside else descriptor - np.float32(descriptor @ centre / (centre @ centre)) * centre
     return share ^ keyed_signs(contracted, key)

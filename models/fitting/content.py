@@ -41,7 +41,7 @@ def _projection(corpus: Corpus) -> Projection:
     """The backbones' summaries, unwhitened. Each source counts alike, or the art would drown the few photographs."""
     standard = standardise(corpus.features, sorted(group for group in corpus.features if ".summary." in group))
     _, sources, counts = np.unique(corpus.sources, return_inverse=True, return_counts=True)
-    axes = principal_axes(
-        standard(corpus.features) / np.sqrt(counts[sources, None], dtype=np.float32), CONFIG.content_dimensions
-    )
+    weighted = standard(corpus.features)
+    weighted /= np.sqrt(counts[sources, None], dtype=np.float32)
+    axes = principal_axes(weighted, CONFIG.content_dimensions)
     return Projection(standard, axes, np.eye(len(axes), dtype=np.float32), tail=0)
