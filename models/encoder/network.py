@@ -14,7 +14,7 @@ from models.encoder.backbones import BACKBONES, TOKEN_AXES, Backbone
 from models.types import Floats
 
 
-def load_pretrained(backbone: Backbone) -> nn.Module:
+def load_pretrained(backbone: Backbone, attention: str = "eager") -> nn.Module:
     wanted = ["config.json", "model.safetensors"]
     folder = Path(snapshot_download(backbone.repository, revision=backbone.revision, allow_patterns=wanted))
     with (folder / "model.safetensors").open("rb") as weights:
@@ -24,7 +24,7 @@ def load_pretrained(backbone: Backbone) -> nn.Module:
             )
     transformers.logging.set_verbosity_error()  # or it lists every weight of the unused text tower
     architecture = getattr(transformers, backbone.architecture)
-    model: nn.Module = architecture.from_pretrained(folder, attn_implementation="eager", dtype=torch.float32)
+    model: nn.Module = architecture.from_pretrained(folder, attn_implementation=attention, dtype=torch.float32)
     return model.eval().requires_grad_(False)
 
 
