@@ -1,7 +1,7 @@
-"""From pixels to named statistics of the backbones' tokens, in torch. Every device runs this one definition."""
+"""From pixels to named statistics of the backbones' tokens, in torch."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import torch
@@ -39,11 +39,18 @@ class Tokens(nn.Module):
         self.std = nn.Buffer(255 * torch.tensor(backbone.pixel_std))
 
     def forward(self, pixels: Tensor) -> tuple[dict[int, Tensor], Tensor]:
-        scaled = ((pixels.float() - self.mean) / self.std).permute(0, 3, 1, 2)
-        output = self.model(pixel_values=scaled, output_hidden_states=True)
+        states, summary = self.states(pixels)
         blocks = sorted({*self.backbone.moment_blocks, *self.backbone.covariance_blocks})
-        patches = {block: output.hidden_states[block][:, self.backbone.class_tokens :].float() for block in blocks}
-        return {block: layer_norm(x, x.shape[-1:]) for block, x in patches.items()}, output.pooler_output.float()
+        patches = {block: states[block][:, self.backbone.class_tokens :].float() for block in blocks}
+        return {block: layer_norm(x, x.shape[-1:]) for block, x in patches.items()}, summary.float()
+
+    def states(self, pixels: Tensor) -> tuple[Sequence[Tensor], Tensor]:
+        """All the tokens, before the first block and after each, and the summary."""
+        output = self.model(pixel_values=self.scaled(pixels), output_hidden_states=True)
+        return output.hidden_states, output.pooler_output
+
+    def scaled(self, pixels: Tensor) -> Tensor:
+        return ((pixels.float() - self.mean) / self.std).permute(0, 3, 1, 2)
 
     def linear_layers(self) -> Iterator[tuple[str, nn.Linear]]:
         for path, layer in self.model.named_modules():
@@ -65,9 +72,9 @@ def matrix_root(covariance: Tensor, steps: int = 6) -> Tensor:
 class Network(nn.Module):
     """uint8 pixels [B, H, W, 3] to groups of statistics, each [B, its own width], named `backbone.kind.block`."""
 
-    def __init__(self, survey: Mapping[str, Floats]) -> None:
+    def __init__(self, survey: Mapping[str, Floats], tokens: Callable[[Backbone], Tokens] = Tokens) -> None:
         super().__init__()
-        self.backbones = nn.ModuleList(Tokens(backbone) for backbone in BACKBONES)
+        self.backbones = nn.ModuleList(tokens(backbone) for backbone in BACKBONES)
         self.axes = nn.ParameterDict(
             {
                 f"{backbone.name}_{block}": torch.tensor(survey[f"{backbone.name}.axes.{block}"])

@@ -19,6 +19,8 @@ from models.config import CONFIG
 from models.encoder.backbones import BACKBONES
 from models.types import Features
 
+_GRAPH_REVISION = 2  # raise it when the same network compiles to another graph, so that a cached one is rebuilt
+
 
 class Encoder(Protocol):
     identity: str
@@ -87,7 +89,7 @@ def _has_cuda() -> bool:
 
 def _graph(survey_file: Path) -> Path:
     """The compiled graph, built on first use in a child process, so that this one never holds torch's memory."""
-    name = f"encoder-{CONFIG.generation}-{encoder_identity(survey_file)}.onnx"
+    name = f"encoder-{CONFIG.generation}-{encoder_identity(survey_file)}-{_GRAPH_REVISION}.onnx"
     graph = user_cache_path("zmark", ensure_exists=True) / name
     with FileLock(graph.with_suffix(".lock")):
         if not graph.exists():
