@@ -2,8 +2,9 @@
 
 import io
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -28,21 +29,18 @@ from models.types import Features, Floats, Kind, Progress, average, stack, unwat
 from models.watermark import Watermark, make_share
 
 _PROXY_SAMPLES = 6
+_describers = ThreadPoolExecutor(thread_name_prefix="local-features")
 
 
 @dataclass(frozen=True, eq=False)
 class Suspect:
-    picture: Picture
     view: Image.Image  # the middle one
     points: Mapping[Kind, Points]  # one point in each space
+    local_features: Future[LocalFeatures]
 
     @property
     def content(self) -> Packed:
         return self.points[Kind.SUBJECT].packed
-
-    @cached_property
-    def local_features(self) -> LocalFeatures:
-        return LocalFeatures.of(self.picture.image)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +84,10 @@ class Method:
     def examine(self, picture: Picture) -> Suspect:
         seen = views(picture.image, self.view_side)
         features = average(self.encoder(seen))
+        # Only now: the encoder needs every core, and the projection and the search need one.
+        local_features = _describers.submit(LocalFeatures.of, picture.image)
         points = {kind: space.cohort.place(space.projection(features)) for kind, space in self.spaces.items()}
-        return Suspect(picture, seen[len(seen) // 2], points)
+        return Suspect(seen[len(seen) // 2], points, local_features)
 
     def compute_unit(
         self,

@@ -13,6 +13,7 @@ from starlette.types import Message
 
 from app.accounts.service import authenticate
 from app.api.dependencies import registry_of
+from app.erasure.guard import reading
 from app.errors import RequestTooLarge, StorageFull
 from app.storage import is_full_disk
 from app.units.credentials import MAX_IDENTIFIER_BYTES
@@ -50,9 +51,11 @@ def guarded_router(tag: str, body_limit: int | None = FIELDS_ONLY, max_files: in
 
 async def within_limit(handle: Handler, request: Request, limit: int | None, max_files: int = _MAX_FILES) -> Response:
     """Handle `request`, with its body cut off at `limit` and at the operator's limit."""
-    most = (await registry_of(request)).settings.max_request_bytes
+    registry = await registry_of(request)
+    most = registry.settings.max_request_bytes
     try:
-        return await handle(_limited(request, min(limit or most, most), max_files))
+        with reading(registry):
+            return await handle(_limited(request, min(limit or most, most), max_files))
     except HTTPException as error:  # FastAPI reports whatever interrupts a body as a parsing error
         if isinstance(error.__cause__, RequestTooLarge):
             raise error.__cause__ from None

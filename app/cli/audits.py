@@ -198,7 +198,7 @@ def _show(client: Client, audit: Json) -> None:
     say(result["summary"], "bold")
     if audit["units"]:
         _show_units(audit["units"])
-    elif matched := list(client.every(images, verdict="match", limit=200)):
+    elif matched := list(client.every(images, verdict="match")):
         rows = ([m["filename"], m["title"], m["basis"], reports.odds(m["false_match_rate"])] for m in matched)
         print_table(["image", "unit", "basis", "by chance"], rows)
 

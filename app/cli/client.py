@@ -17,6 +17,7 @@ from models.filenames import files_in
 
 _POLL_SECONDS = 0.3
 _UPLOAD_TRIES = 3
+_LONGEST_PAGE = 200
 
 
 class Refused(ZmarkError):
@@ -72,6 +73,7 @@ class Client:
 
     def every(self, path: str, **filters: str | int) -> Iterator[Json]:
         """All the items of a paged list."""
+        filters = {"limit": _LONGEST_PAGE} | filters
         page = self.call("GET", path, params=filters)
         yield from page["items"]
         while page["next"] is not None:

@@ -30,7 +30,7 @@ def matches(
                 m["created_at"][:10],
                 m["found_in"],
                 m["basis"],
-                odds(m["false_match_rate"]),
+                odds(m["false_match_rate"]) if m["fresh_test"] else "not a fresh test",
                 m["mark"] or "",
             ]
             for m in found

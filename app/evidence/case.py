@@ -11,7 +11,6 @@ from itertools import chain
 from app.accounts.tables import Account
 from app.audits import spreadsheet
 from app.audits.schemas import AuditImageView
-from app.erasure import guard
 from app.evidence import pdf, seals
 from app.evidence.exhibits import Exhibits
 from app.evidence.format import Document, SignedDocument
@@ -50,7 +49,7 @@ class Case:
 
     def pdf(self) -> bytes:
         # It decodes suspects, as an examination does.
-        with self._registry.examinations.slot(), guard.reading(self._registry):
+        with self._registry.examinations.slot():
             return seals.seal_pdf(self._signer, pdf.render(self.document, self.json(), self._exhibits))
 
     def zip(self) -> Iterator[bytes]:

@@ -42,7 +42,7 @@ def verify(
 ) -> VerificationView:
     if search.unit_id:
         units.in_service(registry, caller, search.unit_id)
-    with registry.examinations.slot(), guard.reading(registry):
+    with registry.examinations.slot():
         registry.verification_quota.spend(caller.id)
         result, _ = _examine(registry, catalogue, caller, image, search)
     result.rerun_of = rerun_of
@@ -54,7 +54,7 @@ def rerun(
 ) -> VerificationView:
     first = read(registry, caller, verification_id)
     search = search.model_copy(update={"source": search.source or first.source})
-    with guard.reading(registry), registry.files.open(first.sha256) as original:
+    with registry.files.open(first.sha256) as original:
         return verify(registry, catalogue, caller, Upload(first.filename, original), search, first.id)
 
 
@@ -65,7 +65,7 @@ def claim(
         raise InvalidIdentifier("A claim needs the unit's identifier, as `identifier` or `identifier_file`.")
     unit = units.in_service(registry, owner, unit_id)
     key = registry.vault.extractor_key(identifier, unit.id)
-    with registry.examinations.slot(), guard.reading(registry):
+    with registry.examinations.slot():
         registry.claim_quota.spend(owner.id)
         result, readings = _examine(registry, catalogue, owner, image, Search(unit_id=unit.id), key)
     matched = any(candidate.matched for candidate in result.candidates)

@@ -246,6 +246,13 @@ def test_a_search_whose_copy_is_erased_under_it_is_refused_but_a_lost_file_is_a_
     problem(site.regulator.post(f"{address(lost)}/rerun"), 500, "internal_error")
 
 
+@one_database
+def test_a_picture_that_is_erased_while_it_is_fetched_is_refused(site, monkeypatch):
+    search = site.regulator.verify(stranger())
+    during(monkeypatch, verifications, "read", lambda: erase(site, search))
+    problem(site.regulator.get(f"{address(search)}/image"), 409, "erased_meanwhile")
+
+
 def test_no_rerun_outlives_its_search_or_the_account_that_made_that(site, monkeypatch):
     first = site.regulator.verify(stranger(), source=SECRET)
     site.artist.verify(stranger())  # so that the file stays

@@ -28,6 +28,8 @@ def test_no_error_rate_is_quoted_for_a_unit_named_after_a_wider_search(site):
         claim = her.post(f"/units/{unit['id']}/claim", data={"identifier": Z}, files={"image": image}).text
         assert "does not show who made it" in claim
         pages = [claim, *pages_of(site, her, image, ["audit"], unit_id=unit["id"])]
+        pages += [her.get(f"/matches/{match['id']}").text for match in ok(site.artist.get("/v1/matches"))["items"][:3]]
+        assert len(pages) == 6
         return {(bool(RATE.search(page)), "Not a fresh test" in page) for page in pages}
 
     assert quoted() == {(True, False)}
