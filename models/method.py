@@ -1,10 +1,11 @@
 """The method's two entrances: compute a unit from its works, and describe a suspect."""
 
 import io
-from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import starmap
 from pathlib import Path
 from typing import Self
 
@@ -19,6 +20,7 @@ from models.distinctiveness import Distinctiveness, assess
 from models.domain import Proxies, train_domain
 from models.encoder.cache import CachedEncoder
 from models.encoder.runtime import Encoder, load_encoder
+from models.encoder.stream import Tag, Views, encode_each
 from models.fitted import SHIPPED, STYLE_ENCODER_FILE, SURVEY_FILE, load_spaces, version_of
 from models.intake import Picture
 from models.intake.framing import VIEW_SIDE, views
@@ -36,7 +38,7 @@ _describers = ThreadPoolExecutor(thread_name_prefix="local-features")
 class Suspect:
     view: Image.Image  # the middle one
     points: Mapping[Kind, Points]  # one point in each space
-    local_features: Future[LocalFeatures]
+    local_features: Callable[[], LocalFeatures]  # waits, if they are still being found
 
     @property
     def content(self) -> Packed:
@@ -66,13 +68,18 @@ class Method:
     view_side: int = VIEW_SIDE
 
     @classmethod
-    def load(cls, device: str = "auto", fitted: Path | None = None, cache: Path | None = None) -> Self:
-        """The method in the folder `fitted`, or the shipped one. With `cache`, each view's features stay there."""
+    def load(
+        cls, device: str = "auto", fitted: Path | None = None, cache: Path | None = None, *, bulk: bool = False
+    ) -> Self:
+        """The method in the folder `fitted`, or the shipped one. With `cache`, each view's features stay there.
+
+        In `bulk`, many pictures take less time and one takes more.
+        """
         # Idle BLAS threads spin, and then the encoder takes twice as long. The products outside it are small.
         threadpool_limits(1, "blas")
         folder = fitted or SHIPPED
         version, spaces = method_version(fitted), load_spaces(folder)
-        encoder = load_encoder(folder / SURVEY_FILE, device)
+        encoder = load_encoder(folder / SURVEY_FILE, device, bulk)
         encoder = CachedEncoder(encoder, cache) if cache else encoder
         if not (folder / STYLE_ENCODER_FILE).exists():
             return cls(version, encoder, spaces)
@@ -85,7 +92,19 @@ class Method:
         seen = views(picture.image, self.view_side)
         features = average(self.encoder(seen))
         # Only now: the encoder needs every core, and the projection and the search need one.
-        local_features = _describers.submit(LocalFeatures.of, picture.image)
+        return self._suspect(seen, _describers.submit(LocalFeatures.of, picture.image).result, features)
+
+    def examine_each(self, pictures: Iterable[tuple[Tag, Picture]]) -> Iterator[tuple[Tag, Suspect]]:
+        """As `examine`, in batches. Only the views of a picture wait for their turn."""
+
+        def framed(tag: Tag, picture: Picture) -> tuple[tuple[Tag, Views, Callable[[], LocalFeatures]], Views]:
+            seen, local_features = views(picture.image, self.view_side), LocalFeatures.of(picture.image)
+            return (tag, seen, lambda: local_features), seen
+
+        for (tag, seen, local_features), features in encode_each(self.encoder, starmap(framed, pictures)):
+            yield tag, self._suspect(seen, local_features, features)
+
+    def _suspect(self, seen: Views, local_features: Callable[[], LocalFeatures], features: Features) -> Suspect:
         points = {kind: space.cohort.place(space.projection(features)) for kind, space in self.spaces.items()}
         return Suspect(seen[len(seen) // 2], points, local_features)
 
@@ -105,14 +124,25 @@ class Method:
             proxies = self.config.gpu_proxies if self.encoder.on_gpu else self.config.cpu_proxies
         generator = generator or Editor(self.config.recipes, self.view_side)
         passes = count + proxies + 1
-        encoded, middles, local_features = [], [], {}
-        for done, (work_id, picture) in enumerate(works):
-            progress(done / passes, "reading the works")
+        encoded: list[Features] = []
+        middles: list[Image.Image] = []
+        local_features: dict[str, bytes] = {}
+
+        def report() -> None:
+            progress(len(encoded) / passes, "reading the works")
+
+        def framed(work_id: str, picture: Picture) -> tuple[str, Views]:
+            report()
             seen = views(picture.image, self.view_side)
-            encoded.append(average(self.encoder(seen)))
             shown = seen if generator.side == self.view_side else views(picture.image, generator.side)
             middles.append(shown[len(shown) // 2])
             local_features[work_id] = LocalFeatures.of(picture.image).to_bytes()
+            return work_id, seen
+
+        report()
+        for _, row in encode_each(self.encoder, starmap(framed, works)):
+            encoded.append(row)
+            report()
         features, space = stack(encoded), self.spaces[kind]
         vectors, contents = space.projection(features), self._content(features)
 
@@ -136,13 +166,14 @@ class Method:
         self, mimics: Iterable[Proxy], count: int, works: Sequence[Image.Image], contents: Floats, space: Space
     ) -> tuple[Proxies | None, tuple[bytes, ...]]:
         encoded, distances, samples = [], [], []
-        for number, mimic in enumerate(mimics):
-            proxy = mimic.picture.resize((self.view_side, self.view_side))
-            encoded.append(self.encoder([proxy]))
+        resized = (replace(mimic, picture=mimic.picture.resize((self.view_side, self.view_side))) for mimic in mimics)
+        for number, (mimic, row) in enumerate(encode_each(self.encoder, ((each, [each.picture]) for each in resized))):
+            proxy = mimic.picture
+            encoded.append(row)
             if number * _PROXY_SAMPLES % count < _PROXY_SAMPLES:  # evenly spaced
                 proxy.save(jpeg := io.BytesIO(), "JPEG", quality=88)
                 samples.append(jpeg.getvalue())
-            in_content = np.linalg.norm(self._content(encoded[-1]) - contents, axis=1)
+            in_content = np.linalg.norm(self._content(row) - contents, axis=1)
             source = int(in_content.argmin()) if mimic.source is None else mimic.source
             in_pixels = np.linalg.norm(np.asarray(proxy, np.float32) - np.asarray(works[source].resize(proxy.size)))
             distances.append((in_pixels, in_content[source]))

@@ -90,7 +90,7 @@ def find_copies(index: Index, suspect: Suspect, store: LocalFeatureStore) -> dic
     for unit_id, work_id in index.works_like(suspect.content):
         if unit_id in found:
             continue
-        if placed := align(LocalFeatures.from_bytes(store(unit_id, work_id)), suspect.local_features.result()):
+        if placed := align(LocalFeatures.from_bytes(store(unit_id, work_id)), suspect.local_features()):
             found[unit_id] = CopyLocation(work_id, placed.corners, placed.mirrored, placed.inliers)
         elif (misses := misses + 1) == CONFIG.shortlist:
             break

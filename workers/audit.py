@@ -1,5 +1,6 @@
 """Examine an audit's stored images, a few in memory at a time."""
 
+from collections.abc import Iterator
 from functools import lru_cache, partial
 
 from sqlalchemy.orm import Session
@@ -7,13 +8,13 @@ from sqlalchemy.orm import Session
 from app.accounts.roles import Role
 from app.accounts.tables import Account
 from app.audits import results, service
-from app.audits.overlap import overlapped
 from app.audits.tables import Audit, AuditImage, AuditKind
 from app.storage import FileStore
 from app.verifications.catalogue import Catalogue
 from models import audit as pooling
 from models.batch import Batch
 from models.intake import Picture, Refusal, read_picture
+from models.overlap import overlapped
 from models.search import search
 from models.types import Progress
 from models.watermark import Watermark
@@ -34,16 +35,26 @@ def run_audit(worker: Worker, audit_id: str, progress: Progress) -> Record:
     index, unsearched = snapshot.scope(submitter.id if submitter.role is Role.ARTIST else None, audit.unit_id)
     store = partial(snapshot.local_features, registry.files)
     batch = pooling.Audit(index, store, unsearched) if audit.kind is AuditKind.AUDIT else Batch()
-    examined, refusals = [], {}
-    pictures = overlapped(partial(_decode, registry.files), images, _DECODERS)
-    for done, (image, picture) in enumerate(zip(images, pictures, strict=True)):
-        progress(done / (len(images) + 1), "examining the images")
-        if isinstance(picture, str):
-            refusals[image.position] = picture
-        else:
-            suspect = worker.method.examine(picture)
-            finding = search(index, suspect, store, unsearched=unsearched) if isinstance(batch, Batch) else None
-            examined.append(results.Examined(image, picture.digest, picture.frame, finding, batch.add(suspect)))
+    examined: list[results.Examined] = []
+    refusals: dict[int, str] = {}
+
+    def report() -> None:
+        progress((len(examined) + len(refusals)) / (len(images) + 1), "examining the images")
+
+    def readable() -> Iterator[tuple[tuple[AuditImage, str, int | None], Picture]]:
+        decoded = overlapped(partial(_decode, registry.files), images, _DECODERS)
+        for image, picture in zip(images, decoded, strict=True):
+            report()  # a batch of large files is too long to go without hearing of a cancellation
+            if isinstance(picture, str):
+                refusals[image.position] = picture
+            else:
+                yield (image, picture.digest, picture.frame), picture
+
+    report()
+    for read, suspect in worker.method.examine_each(readable()):
+        report()
+        finding = search(index, suspect, store, unsearched=unsearched) if isinstance(batch, Batch) else None
+        examined.append(results.Examined(*read, finding, batch.add(suspect)))
 
     def credentials(unit_id: str) -> tuple[bytes, Watermark]:
         secrets = snapshot.listings[unit_id].credentials

@@ -42,7 +42,7 @@ class Worker:
 
     @cached_property
     def method(self) -> Method:
-        method = Method.load(self.registry.settings.device, self.registry.settings.fitted_dir)
+        method = Method.load(self.registry.settings.device, self.registry.settings.fitted_dir, bulk=True)
         self._device = "cuda" if method.encoder.on_gpu else "cpu"
         return method
 

@@ -13,8 +13,8 @@ from starlette.types import Message
 
 from app.accounts.service import authenticate
 from app.api.dependencies import registry_of
-from app.erasure.guard import reading
-from app.errors import RequestTooLarge, StorageFull
+from app.erasure.files import is_doomed
+from app.errors import ErasedMeanwhile, RequestTooLarge, StorageFull
 from app.storage import is_full_disk
 from app.units.credentials import MAX_IDENTIFIER_BYTES
 from models.intake.limits import MAX_IMAGE_BYTES, MEGABYTE
@@ -54,8 +54,11 @@ async def within_limit(handle: Handler, request: Request, limit: int | None, max
     registry = await registry_of(request)
     most = registry.settings.max_request_bytes
     try:
-        with reading(registry):
-            return await handle(_limited(request, min(limit or most, most), max_files))
+        return await handle(_limited(request, min(limit or most, most), max_files))
+    except FileNotFoundError as error:  # a stored file that is lost for any other reason stays a fault
+        if await run_in_threadpool(is_doomed, registry, str(error.filename)):
+            raise ErasedMeanwhile from error
+        raise
     except HTTPException as error:  # FastAPI reports whatever interrupts a body as a parsing error
         if isinstance(error.__cause__, RequestTooLarge):
             raise error.__cause__ from None

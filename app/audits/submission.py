@@ -7,7 +7,6 @@ from sqlalchemy import insert
 
 from app.accounts.tables import Account
 from app.audits import service
-from app.audits.overlap import overlapped
 from app.audits.schemas import AuditView, NewAudit, Scope
 from app.audits.tables import Audit, AuditImage
 from app.db import new_id
@@ -21,6 +20,7 @@ from app.units import service as units
 from app.uploads import Upload, entries, named_as_image
 from models.intake import Entry, Refusal, read_picture
 from models.intake.limits import MAX_AUDIT_FILES, MAX_AUDIT_IMAGES, MAX_ZIP_BYTES, MEGABYTE
+from models.overlap import overlapped
 
 _File = dict[str, str | None]  # an `AuditImage`'s first columns
 _REFUSALS_QUOTED = 100

@@ -45,7 +45,7 @@ def compare(
     count = sum(1 for _ in _distinct(_pictures(works, refused)))
     if not 0 < count <= MAX_WORKS_PER_UNIT:
         raise typer.BadParameter(f"{works} holds {count} readable images, and a unit takes 1 to {MAX_WORKS_PER_UNIT}.")
-    method = Method.load(device, fitted)
+    method = Method.load(device, fitted, bulk=True)
     with progress_bar() as bar:
         task = bar.add_task("Computing the unit", total=1)
         unit = method.compute_unit(
@@ -59,8 +59,8 @@ def compare(
         )
         index = Index(method, {"works": unit.artefact})
         results = []
-        for name, picture in bar.track(_pictures(suspects, refused), description="Comparing"):
-            finding = search(index, method.examine(picture), lambda _unit, work: unit.local_features[work])
+        for name, suspect in bar.track(method.examine_each(_pictures(suspects, refused)), description="Comparing"):
+            finding = search(index, suspect, lambda _unit, work: unit.local_features[work])
             best = finding.candidates[0]
             results.append(
                 {

@@ -1,7 +1,6 @@
 """A request or a job that was under way during an erasure must not bring back what it erased, or point at it."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -29,14 +28,3 @@ def admit(registry: Registry, session: Session, rows: Iterable[Table]) -> None:
         if isinstance(row, Verification | Audit) and row.rerun_of and session.get(type(row), row.rerun_of) is None:
             raise ErasedMeanwhile
     files.keep(registry, session, files_of(rows))
-
-
-@contextmanager
-def reading(registry: Registry) -> Iterator[None]:
-    """For a block that opens files which it learned of earlier. One that is lost for another reason stays a fault."""
-    try:
-        yield
-    except FileNotFoundError as error:
-        if files.is_doomed(registry, str(error.filename)):
-            raise ErasedMeanwhile from error
-        raise

@@ -1,12 +1,12 @@
 from collections.abc import Iterable
 
 from sqlalchemy import Select, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, selectinload
 
 from app.accounts.roles import Role
 from app.accounts.service import require
 from app.accounts.tables import Account
-from app.audits.tables import AuditImage
+from app.audits.tables import Audit, AuditImage
 from app.db import now
 from app.errors import NotFound
 from app.ledger import log
@@ -98,7 +98,11 @@ def render_suspect(registry: Registry, caller: Account, match_id: str, longest_s
 
 def _visible(caller: Account) -> Select[Match]:
     require(caller, Role.ARTIST, Role.ADMIN)
-    return select(Match) if caller.role is Role.ADMIN else select(Match).where(Match.owner_id == caller.id)
+    query = select(Match).options(
+        selectinload(Match.verification).load_only(Verification.unit_id, Verification.history).raiseload("*"),
+        selectinload(Match.audit).load_only(Audit.unit_id, Audit.result).raiseload("*"),
+    )
+    return query if caller.role is Role.ADMIN else query.where(Match.owner_id == caller.id)
 
 
 def _find(session: Session, caller: Account, match_id: str) -> Match:

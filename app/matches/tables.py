@@ -47,5 +47,5 @@ class Match(Table):
     marked_at: Mapped[datetime | None]
 
     unit: Mapped[Unit] = relationship(lazy="selectin")
-    verification: Mapped[Verification | None] = relationship(lazy="selectin", viewonly=True)
-    audit: Mapped[Audit | None] = relationship(lazy="selectin", viewonly=True)
+    verification: Mapped[Verification | None] = relationship(viewonly=True)
+    audit: Mapped[Audit | None] = relationship(viewonly=True)

@@ -7,7 +7,7 @@ import torch
 from PIL import Image
 
 from models.encoder.backbones import BACKBONES
-from models.encoder.network import load_pretrained
+from models.encoder.transformer import load_pretrained
 from models.intake.framing import VIEW_SIDE
 
 _UNITS = 1000
@@ -17,7 +17,7 @@ class PlainScript:
     """Decode, one fp32 pass of the same backbones through transformers, and a cosine to each unit."""
 
     def __init__(self) -> None:
-        self._backbones = [load_pretrained(backbone, attention="sdpa") for backbone in BACKBONES]
+        self._backbones = [load_pretrained(backbone) for backbone in BACKBONES]
         self._units = torch.randn(_UNITS, self._embed(Image.new("RGB", (1, 1))).numel())
 
     def __call__(self, file: Path) -> int:

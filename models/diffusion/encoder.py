@@ -45,7 +45,8 @@ class StyleEncoder:
 
     @torch.inference_mode()
     def __call__(self, views: Sequence[Image.Image]) -> Features:
-        latents = torch.from_numpy(self._latents(views)[LATENT]).to(self._device)
+        # One view at a time: a batch of large ones would not fit in memory.
+        latents = torch.cat([torch.from_numpy(self._latents([view])[LATENT]) for view in views]).to(self._device)
         return {STYLE_CODE: self._network(latents).cpu().numpy()}
 
 

@@ -17,6 +17,7 @@ class Backbone:
     class_tokens: int
     moment_blocks: tuple[int, ...]  # the patch tokens' mean and deviation are read after these
     covariance_blocks: tuple[int, ...]  # and the root of their covariance after these
+    merges: tuple[tuple[int, int], ...] = ()  # a block, and how many tokens it merges away
 
 
 # SigLIP's earlier blocks see the scanner more than the artist.
@@ -44,5 +45,6 @@ BACKBONES = (
         class_tokens=0,
         moment_blocks=(8, 10, 12),
         covariance_blocks=(),
+        merges=((7, 70), (9, 50)),  # a quarter of its work; before block 7, merging moves the descriptor far more
     ),
 )

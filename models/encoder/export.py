@@ -1,7 +1,6 @@
 """Compile the network to an int8 ONNX graph: `python -m models.encoder.export SURVEY GRAPH`."""
 
 import sys
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,14 +9,18 @@ import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from safetensors.numpy import load_file
 
-from models.encoder.folding import FoldedTokens
+from models.encoder.backbones import TOKEN_AXES
 from models.encoder.network import Network
+from models.encoder.transformer import Transformer
 from models.intake.framing import VIEW_SIDE
 
 
 def export(survey_file: Path, graph_file: Path) -> None:
     survey = load_file(survey_file)
-    network = Network(survey, partial(FoldedTokens, survey=survey)).eval()
+    network = Network(survey).eval()
+    for transformer in network.backbones:
+        assert isinstance(transformer, Transformer)
+        transformer.smooth(survey)
     pixels = torch.zeros(1, VIEW_SIDE, VIEW_SIDE, 3, dtype=torch.uint8)
     program = torch.onnx.export(network, (pixels,), input_names=["pixels"], output_names=list(network(pixels)))
     assert program is not None
@@ -40,7 +43,7 @@ def export(survey_file: Path, graph_file: Path) -> None:
 
 def _delicate_products(graph: onnx.ModelProto) -> list[str]:
     """Those that embed the pixels and take the covariance are cheap, and their precision is the descriptor's."""
-    weights = {tensor.name for tensor in graph.graph.initializer if {"kernel", "axes"} & set(tensor.name.split("."))}
+    weights = {w.name for w in graph.graph.initializer if w.name.endswith(".kernel") or w.dims[-1:] == [TOKEN_AXES]}
     return [node.name for node in graph.graph.node if weights.intersection(node.input)]
 
 

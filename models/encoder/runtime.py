@@ -5,10 +5,13 @@ import os
 import subprocess
 import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Protocol
 
+import cv2
 import numpy as np
 from filelock import FileLock
 from PIL import Image
@@ -18,8 +21,6 @@ from safetensors.numpy import load_file
 from models.config import CONFIG
 from models.encoder.backbones import BACKBONES
 from models.types import Features
-
-_GRAPH_REVISION = 2  # raise it when the same network compiles to another graph, so that a cached one is rebuilt
 
 
 class Encoder(Protocol):
@@ -35,22 +36,29 @@ def encoder_identity(survey_file: Path) -> str:
 
 
 class OnnxEncoder:
+    """Every core works on one view, which answers soonest. In `bulk` each has its own, which gets more done."""
+
     on_gpu = False
 
-    def __init__(self, survey_file: Path) -> None:
+    def __init__(self, survey_file: Path, bulk: bool = False) -> None:
         import onnxruntime
 
         self.identity = encoder_identity(survey_file)
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or 0)  # as torch does; 0 is every core
+        threads = int(os.environ.get("OMP_NUM_THREADS") or 0)  # as torch does; 0 is every core
+        options.intra_op_num_threads = 1 if bulk else threads
+        # OpenCV's count heeds a container's quota.
+        self._lanes = ThreadPoolExecutor(threads or cv2.getNumberOfCPUs(), "encoder") if bulk else None
         options.add_session_config_entry("session.force_spinning_stop", "1")  # the search needs the cores next
         self._session = onnxruntime.InferenceSession(_graph(survey_file), options, ["CPUExecutionProvider"])
         self._names = [output.name for output in self._session.get_outputs()]
 
     def __call__(self, views: Sequence[Image.Image]) -> Features:
         # One view a run: int8 scales are taken over the whole input, so a batch would let pictures affect each other.
-        runs = [self._session.run(None, {"pixels": np.asarray(view)[None]}) for view in views]
+        inputs = [{"pixels": np.asarray(view)[None]} for view in views]
+        run = partial(self._session.run, None)
+        runs = self._lanes.map(run, inputs) if self._lanes else map(run, inputs)
         return {name: np.concatenate(group) for name, *group in zip(self._names, *runs, strict=True)}
 
 
@@ -71,11 +79,11 @@ class TorchEncoder:
         return {name: group.cpu().numpy() for name, group in groups.items()}
 
 
-def load_encoder(survey_file: Path, device: str) -> Encoder:
+def load_encoder(survey_file: Path, device: str, bulk: bool = False) -> Encoder:
     """`device` is `cpu`, a CUDA device, or `auto`."""
     if device == "auto":
         device = "cuda" if _has_cuda() else "cpu"
-    return OnnxEncoder(survey_file) if device == "cpu" else TorchEncoder(survey_file, device)
+    return OnnxEncoder(survey_file, bulk) if device == "cpu" else TorchEncoder(survey_file, device)
 
 
 def _has_cuda() -> bool:
@@ -89,7 +97,7 @@ def _has_cuda() -> bool:
 
 def _graph(survey_file: Path) -> Path:
     """The compiled graph, built on first use in a child process, so that this one never holds torch's memory."""
-    name = f"encoder-{CONFIG.generation}-{encoder_identity(survey_file)}-{_GRAPH_REVISION}.onnx"
+    name = f"encoder-{CONFIG.generation}-{encoder_identity(survey_file)}.onnx"
     graph = user_cache_path("zmark", ensure_exists=True) / name
     with FileLock(graph.with_suffix(".lock")):
         if not graph.exists():

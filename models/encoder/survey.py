@@ -10,7 +10,7 @@ from PIL import Image
 from torch import Tensor, nn
 
 from models.encoder.backbones import BACKBONES, TOKEN_AXES
-from models.encoder.network import Tokens
+from models.encoder.transformer import Transformer
 from models.types import Floats
 
 
@@ -19,16 +19,16 @@ def survey_backbones(views: Sequence[Image.Image]) -> dict[str, Floats]:
     """The principal axes of each covariance block's tokens, and the spread of each linear layer's inputs."""
     survey = {}
     for backbone in BACKBONES:
-        tokens = Tokens(backbone)
+        transformer = Transformer(backbone)
         spreads: dict[str, list[Tensor]] = defaultdict(list)
-        for path, layer in tokens.linear_layers():
-            layer.register_forward_pre_hook(partial(_note_spread, spreads[path]))
-        seen = [tokens(torch.from_numpy(np.array(view))[None])[0] for view in views]
+        for name, layer in transformer.readers():
+            layer.register_forward_pre_hook(partial(_note_spread, spreads[name]))
+        seen = [transformer(torch.from_numpy(np.array(view))[None])[0] for view in views]
         for block in backbone.covariance_blocks:
             _, axes = torch.linalg.eigh(torch.cat([patches[block][0] for patches in seen]).T.cov())
             survey[f"{backbone.name}.axes.{block}"] = axes[:, -TOKEN_AXES:].contiguous().numpy()
-        for path, squares in spreads.items():
-            survey[f"{backbone.name}.spread.{path}"] = torch.stack(squares).mean(0).sqrt().numpy()
+        for name, squares in spreads.items():
+            survey[name] = torch.stack(squares).mean(0).sqrt().numpy()
     return survey
 
 

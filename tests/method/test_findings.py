@@ -14,6 +14,7 @@ from models.domain import train_domain
 from models.encoder.runtime import TorchEncoder
 from models.fitted import SHIPPED, SURVEY_FILE
 from models.intake.framing import views
+from models.method import Method
 from models.projection import widen
 from models.proxies import RECIPES, make_proxy
 from models.types import Basis, Kind, Verdict
@@ -181,3 +182,14 @@ def test_a_unit_that_gathers_the_commonest_manners_is_too_broad(studio):
     report = assess(list(map(str, range(200))), works, train_domain(works, space.cohort), space)
     assert report.too_broad
     assert studio.unit("engraving").distinctiveness.cohort_match_rate < report.cohort_match_rate / 10
+
+
+def test_pictures_examined_in_bulk_are_described_exactly_as_each_alone(studio):
+    """An audit and a verification must agree, whatever else is in the batch."""
+    sizes = [(256, 256), (900, 300), (256, 256)]
+    pictures = [as_read(paint("impasto", seed).resize(size)) for seed, size in enumerate(sizes)]
+    together = list(Method.load("cpu", bulk=True).examine_each(enumerate(pictures)))
+    assert [tag for tag, _ in together] == [0, 1, 2]
+    for (_, suspect), alone in zip(together, map(studio.method.examine, pictures), strict=True):
+        assert all((suspect.points[kind].vectors == alone.points[kind].vectors).all() for kind in Kind)
+        assert suspect.local_features().to_bytes() == alone.local_features().to_bytes()

@@ -9,8 +9,8 @@ from PIL import Image
 
 from app.audits import submission
 from models.batch import Batch
+from models.intake.framing import views
 from models.intake.limits import MAX_AUDIT_IMAGES
-from models.method import Method
 from tests.service.harness import encoded, eventually, mimic, ok, picture, problem, stranger, works, zipped
 from tests.service.upgrades import restart_with_a_new_method
 
@@ -191,14 +191,14 @@ def test_while_units_wait_to_be_recomputed_nothing_is_cleared(site):
 
 @one_database
 def test_the_job_holds_few_pictures_at_a_time(site, monkeypatch):
-    seen, held, examine = [], [], Method.examine
+    seen, held = [], []
 
-    def watched(method, picture):
-        seen.append(weakref.ref(picture))
+    def watched(image, side):
+        seen.append(weakref.ref(image))
         held.append(sum(reference() is not None for reference in seen))
-        return examine(method, picture)
+        return views(image, side)
 
-    monkeypatch.setattr(Method, "examine", watched)
+    monkeypatch.setattr("models.method.views", watched)
     assert audited(site, outputs() * 3)["result"]["counts"] == {"distinct": 6, "duplicates": 12, "refused": 0}
     assert max(held) <= 2
 

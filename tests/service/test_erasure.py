@@ -18,6 +18,7 @@ from app.ledger import integrity
 from app.storage import FileStore, sha256
 from app.verifications import service as verifications
 from app.verifications.catalogue import Catalogue
+from models.batch import Batch
 from models.method import Method
 from tests.service.documents import address, ask, audited, failure, fetch, members, pins_of, squeezed, text_of
 from tests.service.harness import encoded, mimic, ok, picture, problem, stranger, works, zmark, zmark_json
@@ -228,7 +229,7 @@ def test_a_search_or_an_audit_under_way_does_not_bring_back_what_is_erased(site,
     problem(site.regulator.examine(mimic()), 409, "erased_meanwhile")
 
     audit = ok(site.regulator.post("/v1/audits", files=[("images", (SECRET, stranger()[1])), ("images", mimic())]))
-    during(monkeypatch, Method, "examine", lambda: ok(site.admin.post(f"{address(audit)}/images/0/erasure")))
+    during(monkeypatch, Batch, "add", lambda: ok(site.admin.post(f"{address(audit)}/images/0/erasure")))
     site.run_jobs()
     assert ok(site.regulator.get(address(audit)))["result"]["counts"]["distinct"] == 1
     assert traces(site, SECRET) == set()

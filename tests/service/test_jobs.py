@@ -146,7 +146,7 @@ def test_a_worker_whose_gpu_stays_broken_stops_instead_of_failing_its_whole_queu
                 raise RuntimeError("CUDA error: unspecified launch failure")
 
     flaky = dataclasses.replace(site.worker.method, encoder=Flaky())
-    monkeypatch.setattr(Method, "load", lambda *_: flaky)
+    monkeypatch.setattr(Method, "load", lambda *_, **__: flaky)
     del site.worker.method
     faults = [True, False, True, True]  # a job and then the worker's check, twice
     run_job(site.worker, unit["job"]["id"])

@@ -41,6 +41,7 @@ def test_a_stored_suspect_runs_again_and_the_result_says_that_the_unit_came_late
     assert "“Etchings” was registered after the suspect was first seen" in again["summary"]
     assert again["history"]["first_seen_at"] == first["created_at"]
     assert "not a fresh test" in rerun(site.regulator, first, unit_id=unit["id"])["summary"]
+    assert [match["fresh_test"] for match in ok(site.artist.get("/v1/matches"))["items"]] == [False, True]
     assert not site.regulator.verify(works()[0])["candidates"][0]["standing"]["registered_after_suspect"]
 
     ok(declare(site.artist, unit, where="Elsewhere"))
