@@ -117,6 +117,10 @@ class LocalFeatures:
     def directions(self) -> Floats:
         return _unit_rows(self.descriptors.astype(np.float32))
 
+    @cached_property
+    def mirrored_directions(self) -> Floats:
+        return self.directions.take(_MIRRORED_BINS, axis=1)
+
     @property
     def outline(self) -> Floats:
         return _corners(self.thumbnail.shape[::-1])
@@ -145,8 +149,8 @@ class _Matches:
 
     @classmethod
     def between(cls, work: LocalFeatures, suspect: LocalFeatures, mirrored: bool) -> Self:
-        directions = work.directions[:, _MIRRORED_BINS] if mirrored else work.directions
-        theirs, ours = _distinctive_pairs(suspect.directions @ directions.T)
+        directions = suspect.mirrored_directions if mirrored else suspect.directions  # one suspect meets many works
+        theirs, ours = _distinctive_pairs(directions @ work.directions.T)
         source, target = work.points[ours], suspect.points[theirs]
         places, poses = source @ (1, 1j), work.poses[ours]
         if mirrored:

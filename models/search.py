@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 
 import numpy as np
 
@@ -87,10 +88,13 @@ def find_copies(index: Index, suspect: Suspect, store: LocalFeatureStore) -> dic
     """The units with a work that the suspect holds, among the few works whose content is most alike."""
     found: dict[str, CopyLocation] = {}
     misses = 0
-    for unit_id, work_id in index.works_like(suspect.content):
+    alike = ((unit_id, work_id) for unit_id, work_id in index.works_like(suspect.content) if unit_id not in found)
+    works = ((*ids, LocalFeatures.from_bytes(store(*ids))) for ids in alike)
+    shortlist = list(islice(works, CONFIG.shortlist))  # read while the suspect's features are being found
+    for unit_id, work_id, work in chain(shortlist, works):
         if unit_id in found:
             continue
-        if placed := align(LocalFeatures.from_bytes(store(unit_id, work_id)), suspect.local_features()):
+        if placed := align(work, suspect.local_features()):
             found[unit_id] = CopyLocation(work_id, placed.corners, placed.mirrored, placed.inliers)
         elif (misses := misses + 1) == CONFIG.shortlist:
             break

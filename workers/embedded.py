@@ -21,7 +21,7 @@ from workers.run import run_job
 
 log = logging.getLogger(__name__)
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.25
 _OUTAGE_SECONDS = 5
 
 

@@ -13,10 +13,13 @@ from app.schemas import Page
 
 
 def record(registry: Registry, entry: Access) -> None:
-    """Add a line, and drop those that have grown too old."""
     with registry.db.write() as session:
-        if not session.get_one(Account, entry.account_id).erased_at:
+        if not session.scalar(select(Account.erased_at).where(Account.id == entry.account_id)):
             session.add(entry)
+
+
+def forget_old(registry: Registry) -> None:
+    with registry.db.write() as session:
         oldest = now() - timedelta(days=registry.settings.access_log_days)
         session.execute(delete(Access).where(Access.created_at < oldest))
 

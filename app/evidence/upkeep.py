@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from app.accounts import access
 from app.background import every
 from app.erasure import files
 from app.evidence import backlog
@@ -19,6 +20,7 @@ def running(registry: Registry) -> Iterator[None]:
     with (
         every(_MINUTE, partial(tend_log, registry)),
         every(_MINUTE, partial(files.delete_due, registry)),
+        every(_MINUTE, partial(access.forget_old, registry)),
         every(_HOUR, partial(files.doom_strays, registry)),
     ):
         yield

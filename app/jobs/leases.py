@@ -46,7 +46,7 @@ def in_turn(kinds: Collection[JobKind], *, automatic: bool = True) -> Select[Job
 
 def next_due(registry: Registry) -> str | None:
     with registry.db.read() as session:
-        # An idle worker asks ten times a second, on a core that a verification needs, so the cheap question is first.
+        # An idle worker keeps asking, on a core that a verification needs, so the cheap question comes first.
         job = session.scalar(_due().limit(1)) and session.scalar(in_turn(list(JobKind)).limit(1))
         return job.id if job else None
 

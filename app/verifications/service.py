@@ -29,7 +29,7 @@ from models.search import CopyLocation, read_bits
 from models.search import search as search_index
 from models.watermark import Watermark
 
-_writers = ThreadPoolExecutor(thread_name_prefix="store-suspect")
+_helpers = ThreadPoolExecutor(thread_name_prefix="store-suspect")
 
 
 def verify(
@@ -118,7 +118,8 @@ def _examine(
     """The result, and the bits read for each candidate: under `key`, or else under that unit's own."""
     received = now()
     picture = read_picture(image.open(), image.name)
-    stored = _writers.submit(registry.files.put, image.open().read())  # the disk syncs while the encoder runs
+    digest = _helpers.submit(lambda: picture.digest)
+    stored = _helpers.submit(registry.files.put, image.open().read())  # the disk syncs while the encoder runs
     suspect = catalogue.method.examine(picture)
 
     snapshot = catalogue.current()
@@ -160,7 +161,7 @@ def _examine(
         units_not_searched=unsearched,
         candidates=candidates,
         source=search.source,
-        pixel_digest=picture.digest,
+        pixel_digest=digest.result(),
         created_at=received,
         **picture_columns(picture, image.name, stored.result()),
     )
