@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, ImageOps
 from sqlalchemy import select, update
 
-from app.accounts import links
+from app.accounts import access, links
 from app.accounts import service as accounts
 from app.accounts.schemas import NewAccount
 from app.accounts.tables import Access, BrowserSession, Login, PasswordLink
@@ -236,6 +236,7 @@ def test_the_access_log_has_changes_refusals_and_looks_at_others_things_once(sit
     with site.registry.db.write() as session:
         session.execute(update(Access).values(created_at=now() - timedelta(days=366)))
     ok(site.artist.post("/v1/keys"))
+    access.forget_old(site.registry)
     eventually(lambda: [line[1] for line in lines()] == ["issue_key"])
 
 
