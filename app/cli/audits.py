@@ -167,7 +167,7 @@ def _recipe(model: str, lora: Path | None, trigger: str | None, seed: int) -> st
 def _follow(client: Client, audit: Json, wait: bool, csv: Path | None, as_json: bool) -> None:
     path = f"/v1/audits/{audit['id']}"
     if not as_json:
-        say(f"{audit['kind'].capitalize()} {audit['id']}, of {audit['files']:,} files.")
+        say(f"{audit['kind'].capitalize()} {audit['id']}, of {audit['files']:,} file{'s' * (audit['files'] != 1)}.")
     try:
         if wait:
             audit = client.finished(path)
@@ -196,14 +196,17 @@ def _show(client: Client, audit: Json) -> None:
     if refused["next"] is not None:
         say("More were left out: --csv lists them all.", "yellow")
     say(result["summary"], "bold")
+    fresh = reports.is_fresh(result["history"], audit["unit_id"], alone=False)
     if audit["units"]:
-        _show_units(audit["units"])
+        _show_units(audit["units"], fresh)
     elif matched := list(client.every(images, verdict="match")):
-        rows = ([m["filename"], m["title"], m["basis"], reports.odds(m["false_match_rate"])] for m in matched)
+        rows = (
+            [m["filename"], m["title"], m["basis"], reports.by_chance(m["false_match_rate"], fresh)] for m in matched
+        )
         print_table(["image", "unit", "basis", "by chance"], rows)
 
 
-def _show_units(units: list[Json]) -> None:
+def _show_units(units: list[Json], fresh: bool) -> None:
     print_table(
         ["unit", "basis", "matched", "by chance", "share", "95% interval", "Avg acc", "t@k@100%wd"],
         (
@@ -211,7 +214,7 @@ def _show_units(units: list[Json]) -> None:
                 unit["title"],
                 unit["basis"],
                 "yes" if unit["matched"] else "no",
-                reports.odds(unit["false_match_rate"]),
+                reports.by_chance(unit["false_match_rate"], fresh),
                 f"{unit['share']:.0%}",
                 f"{unit['share_low']:.0%} to {unit['share_high']:.0%}",
                 f"{unit['average_accuracy']:.0%}",

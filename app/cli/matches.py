@@ -7,7 +7,7 @@ import typer
 from app.cli.client import Client
 from app.cli.output import AsJson, print_json, print_table, say
 from app.cli.remote import LOCAL_URL, Key, Url
-from app.cli.reports import odds
+from app.cli.reports import by_chance
 
 
 def matches(
@@ -30,7 +30,7 @@ def matches(
                 m["created_at"][:10],
                 m["found_in"],
                 m["basis"],
-                odds(m["false_match_rate"]) if m["fresh_test"] else "not a fresh test",
+                by_chance(m["false_match_rate"], m["fresh_test"]),
                 m["mark"] or "",
             ]
             for m in found

@@ -17,6 +17,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of text
 out = Console(markup=False, emoji=False, highlight=False)
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
+_UNBROKEN = 13  # a table may outgrow the terminal, but no date, rate or word this long is cut in two
 _CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0), *range(0xD800, 0xE000)], "\N{REPLACEMENT CHARACTER}")
 
 
@@ -39,11 +40,13 @@ def print_json(value: object) -> None:
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for column in columns:
-        table.add_column(column, overflow="fold", no_wrap=column == "id")
-    for row in rows:
-        table.add_row(*(cell if isinstance(cell, Text) else plain(cell) for cell in row))
-    out.print(table)
+    cells = [[cell if isinstance(cell, Text) else plain(cell) for cell in row] for row in rows]
+    for column, *below in zip(columns, *cells, strict=True):
+        word = max((len(word) for cell in (column, *below) for word in str(cell).split()), default=0)
+        table.add_column(column, overflow="fold", min_width=word if column == "id" else min(word, _UNBROKEN))
+    for row in cells:
+        table.add_row(*row)
+    out.print(table, crop=False)
 
 
 def progress_bar() -> Progress:

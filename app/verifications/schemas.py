@@ -3,6 +3,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from app.odds import follows_a_wider_search
 from app.pictures import PictureView
 from app.schemas import LEFT_OUT, Id, LongLine, Paging, Schema, SearchText
 from app.units.schemas import Publication
@@ -38,11 +39,8 @@ class History(Schema):
     """The first twenty, oldest first."""
 
     def follows_a_wider_search(self, *, named: bool, alone: bool) -> bool:
-        """The unit that a search names, or the image that it takes alone, may have been picked as a winner."""
-        return any(
-            (named and search.unit_id is None) or (alone and search.kind != "verification")
-            for search in self.earlier_searches
-        )
+        earlier = ((search.kind, search.unit_id) for search in self.earlier_searches)
+        return follows_a_wider_search(earlier, named=named, alone=alone)
 
 
 class Standing(Schema):

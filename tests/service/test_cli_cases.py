@@ -43,6 +43,21 @@ def test_a_folder_is_audited_or_screened(gallery, tmp_path):
     run(gallery, gallery.regulator, "audit", folder, "--trigger", "sks", status=2)
 
 
+def test_a_narrow_table_cuts_no_figure_and_quotes_no_rate_after_a_wider_search(site, tmp_path):
+    unit, (name, data) = site.computed(works(count=1)), works()[0]
+    (image := tmp_path / name).write_bytes(data)
+    assert "1,500" in run(site, site.regulator, "verify", image)
+    for command in ("verify", "audit"):
+        printed = run(site, site.regulator, command, image, "--unit", unit["id"])
+        assert "fresh" in printed.partition("chance")[2]
+        assert "1 in" not in printed
+
+    first = ok(site.artist.get("/v1/matches"))["items"][-1]
+    assert {first["id"], first["created_at"][:10], "verification", "1,500"} <= set(
+        run(site, site.artist, "matches").split()
+    )
+
+
 def test_a_model_is_sampled_here_and_its_images_are_kept_and_audited(gallery, tmp_path):
     from tests.diffusion.tiny import save_tiny_lora, save_tiny_pipeline
 
