@@ -74,9 +74,8 @@ def record(session: Session, audit_id: str, found: Found) -> Audit:
         method_version=found.method_version,
         finished_at=now(),
     )
-    result.summary = wording.summarise(result, units, distinct, named=audit.unit_id is not None)
-
     audit.result = result.model_dump(mode="json")
+    audit.result = audit.result | {"summary": wording.summarise(result, units, distinct, fresh=audit.fresh_test)}
     audit.units = [
         AuditUnit(rank=rank, unit_id=unit.unit_id, matched=unit.matched, finding=unit.model_dump(mode="json"))
         for rank, unit in enumerate(units)

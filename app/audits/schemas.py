@@ -113,6 +113,8 @@ class AuditView(Schema):
     job: JobView
     result: AuditResult | None
     """Null until the state is `done`. It never changes."""
+    fresh_test: bool
+    """False once the result shows that the unit was named after a wider search. Then quote that search's rate."""
     units: list[AuditUnitView]
     """Every matched unit and a few runners-up, best first. Empty for a screening."""
 

@@ -11,6 +11,7 @@ from app.accounts.tables import Account
 from app.db import Table, now
 from app.jobs.tables import Job
 from app.units.tables import Unit
+from app.verifications.freshness import is_fresh
 from models.types import Basis, Verdict
 
 
@@ -73,3 +74,7 @@ class Audit(Table):
 
     job: Mapped[Job] = relationship(lazy="joined", innerjoin=True)
     units: Mapped[list[AuditUnit]] = relationship(order_by=AuditUnit.rank, lazy="selectin")
+
+    @property
+    def fresh_test(self) -> bool:
+        return is_fresh((self.result or {}).get("history"), named=self.unit_id is not None, alone=False)

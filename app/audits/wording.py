@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from app.audits.schemas import AuditImageView, AuditResult, AuditUnitView, Screened
-from app.verifications.wording import caveats, counted
+from app.phrases import counted
+from app.verifications.wording import caveats
 from models.types import Basis, Verdict
 
 
 def summarise(
-    result: AuditResult, units: Sequence[AuditUnitView], distinct: Sequence[AuditImageView], *, named: bool
+    result: AuditResult, units: Sequence[AuditUnitView], distinct: Sequence[AuditImageView], *, fresh: bool
 ) -> str:
     if not result.units_searched:
         finding = "There was no unit to search, so this says nothing about the images."
@@ -17,8 +18,7 @@ def summarise(
     else:
         finding = _audit(result, units)
     standings = {unit.title: unit.standing for unit in units if unit.matched}
-    picked = result.history.follows_a_wider_search(named=named, alone=False)
-    notes = caveats(result.history, standings, result.units_not_searched, picked=picked)
+    notes = caveats(result.history, standings, result.units_not_searched, fresh=fresh)
     if duplicates := result.counts.duplicates:
         notes.append(f"Duplicates, which count once: {duplicates:,}.")
     if refused := result.counts.refused:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli import reports
 from app.cli.client import Client, Refused, files_under
 from app.cli.local import Device
 from app.cli.output import AsJson, Json, complain, err, plain, print_json, print_table, progress_bar, say
 from app.cli.remote import LOCAL_URL, Key, OneUnit, Source, Url
+from app.phrases import by_chance, counted
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -167,7 +167,7 @@ def _recipe(model: str, lora: Path | None, trigger: str | None, seed: int) -> st
 def _follow(client: Client, audit: Json, wait: bool, csv: Path | None, as_json: bool) -> None:
     path = f"/v1/audits/{audit['id']}"
     if not as_json:
-        say(f"{audit['kind'].capitalize()} {audit['id']}, of {audit['files']:,} file{'s' * (audit['files'] != 1)}.")
+        say(f"{audit['kind'].capitalize()} {audit['id']}, of {counted(audit['files'], 'file')}.")
     try:
         if wait:
             audit = client.finished(path)
@@ -196,13 +196,11 @@ def _show(client: Client, audit: Json) -> None:
     if refused["next"] is not None:
         say("More were left out: --csv lists them all.", "yellow")
     say(result["summary"], "bold")
-    fresh = reports.is_fresh(result["history"], audit["unit_id"], alone=False)
+    fresh = audit["fresh_test"]
     if audit["units"]:
         _show_units(audit["units"], fresh)
     elif matched := list(client.every(images, verdict="match")):
-        rows = (
-            [m["filename"], m["title"], m["basis"], reports.by_chance(m["false_match_rate"], fresh)] for m in matched
-        )
+        rows = ([m["filename"], m["title"], m["basis"], by_chance(m["false_match_rate"], fresh)] for m in matched)
         print_table(["image", "unit", "basis", "by chance"], rows)
 
 
@@ -214,7 +212,7 @@ def _show_units(units: list[Json], fresh: bool) -> None:
                 unit["title"],
                 unit["basis"],
                 "yes" if unit["matched"] else "no",
-                reports.by_chance(unit["false_match_rate"], fresh),
+                by_chance(unit["false_match_rate"], fresh),
                 f"{unit['share']:.0%}",
                 f"{unit['share_low']:.0%} to {unit['share_high']:.0%}",
                 f"{unit['average_accuracy']:.0%}",

@@ -12,7 +12,8 @@ import typer
 
 from app.cli.client import files_under
 from app.cli.output import AsJson, Json, complain, print_json, print_table, progress_bar, say
-from app.cli.reports import odds, verdict
+from app.cli.reports import verdict
+from app.phrases import odds
 
 if TYPE_CHECKING:
     from models.intake import Picture

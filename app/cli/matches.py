@@ -7,7 +7,7 @@ import typer
 from app.cli.client import Client
 from app.cli.output import AsJson, print_json, print_table, say
 from app.cli.remote import LOCAL_URL, Key, Url
-from app.cli.reports import by_chance
+from app.phrases import by_chance
 
 
 def matches(

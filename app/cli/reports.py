@@ -5,23 +5,13 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from app.cli.output import Json, plain, print_table, say
-from app.odds import follows_a_wider_search
-from app.odds import odds as odds
+from app.phrases import by_chance
 
 _VERDICT_STYLES = {"match": "bold red", "inconclusive": "bold yellow", "no_match": "bold"}
 
 
 def verdict(result: Json) -> Text:
     return plain(result["verdict"].replace("_", " "), _VERDICT_STYLES[result["verdict"]])
-
-
-def by_chance(rate: float, fresh: bool) -> str:
-    return odds(rate) if fresh else "not a fresh test"
-
-
-def is_fresh(history: Json | None, unit_id: str | None, *, alone: bool) -> bool:
-    earlier = ((search["kind"], search["unit_id"]) for search in (history["earlier_searches"] if history else ()))
-    return not follows_a_wider_search(earlier, named=unit_id is not None, alone=alone)
 
 
 def bits(candidate: Json) -> str:
@@ -68,7 +58,6 @@ def show_verification(result: Json) -> None:
             corners = ", ".join(f"({x:.0%}, {y:.0%})" for x, y in copy["corners"])
             say(f"{copy['filename']} lies{' mirrored' if copy['mirrored'] else ''} with its corners at {corners}.")
     if result["candidates"]:
-        fresh = is_fresh(result["history"], result["unit_id"], alone=True)
         print_table(
             ["unit", "basis", "score", "by chance", "bits", "matched"],
             (
@@ -76,7 +65,7 @@ def show_verification(result: Json) -> None:
                     c["title"],
                     c["basis"],
                     f"{c['score']:.3f}",
-                    by_chance(c["false_match_rate"], fresh),
+                    by_chance(c["false_match_rate"], result["fresh_test"]),
                     bits(c),
                     _yes(c["matched"]),
                 ]

@@ -18,6 +18,7 @@ from app.cli.client import Client
 from app.cli.output import Json, err, print_table, say
 from app.demo.launch import launched
 from app.demo.painter import MANNERS, paint, unrelated
+from app.phrases import odds
 from app.registry import Registry
 from app.settings import Settings
 
@@ -75,7 +76,7 @@ def _verify(regulator: Client, folder: Path) -> None:
         best = result["candidates"][0]
         nearest = ("", "") if result["verdict"] == "no_match" else (best["title"], best["basis"])
         rows.append(
-            [name, reports.verdict(result), *nearest, reports.odds(best["false_match_rate"]), reports.bits(best)]
+            [name, reports.verdict(result), *nearest, odds(best["false_match_rate"]), reports.bits(best)]
         )
     say("")
     say("A regulator verifies pictures. A mimic is a new picture in a registered manner.", "bold")

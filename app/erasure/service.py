@@ -16,12 +16,12 @@ from app.erasure.rows import Erasure
 from app.erasure.schemas import ErasureView
 from app.errors import WrongState
 from app.ledger import log
+from app.phrases import counted
 from app.queries import one
 from app.registry import Registry
 from app.units.service import find as find_unit
 from app.units.tables import Unit, Work
 from app.verifications.tables import Verification
-from app.verifications.wording import counted
 
 _HOLDERS_NAMED = 20
 _FILES_TRACED = 5000

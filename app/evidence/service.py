@@ -2,7 +2,7 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 
@@ -29,7 +29,6 @@ from app.units import service as units
 from app.units import viewings
 from app.units.tables import Unit, Work
 from app.verifications import service as verifications
-from app.verifications.schemas import History
 from app.verifications.wording import AUDIT_LIMITS, LIMITS, batch_error_rate, error_rate
 
 _OTHER_WORKS = 4
@@ -53,7 +52,7 @@ def certificate(registry: Registry, caller: Account, unit_id: str, with_commitme
 def verification_report(registry: Registry, caller: Account, verification_id: str) -> Case:
     result = verifications.read(registry, caller, verification_id).model_dump(mode="json")
     featured = selection.featured(result["candidates"], result)
-    finding = _finding(result, result["unit_id"], featured, alone=True)
+    finding = _finding(result, featured, error_rate, fresh=result["fresh_test"])
     nearest = [(candidate["unit_id"], selection.nearest_work(candidate)) for candidate in featured]
     in_manner = [c["unit_id"] for c in featured if c["matched"] and not c["copy_of"]]
     return _report(registry, caller, "verification", result, finding, LIMITS, nearest, in_manner)
@@ -64,9 +63,9 @@ def audit_report(registry: Registry, caller: Account, audit_id: str) -> Case:
         audit = audits.find(session, caller, audit_id)
         if audit.result is None:
             raise WrongState(f"This {audit.kind} is {audit.job.state}. Its report is ready once it is done.")
-        result = to_jsonable_python(records.audit_in_full(session, audit))
+        result = to_jsonable_python(records.audit_in_full(session, audit)) | {"fresh_test": audit.fresh_test}
     featured = selection.featured(result["units"], audit.result)
-    finding = _finding(audit.result, audit.unit_id, featured, alone=False)
+    finding = _finding(audit.result, featured, batch_error_rate, fresh=result["fresh_test"])
     nearest = [(u["unit_id"], e["nearest_work_id"]) for u in featured for e in selection.examples(u)]
     nearest += [(image["unit_id"], image["nearest_work_id"]) for image in selection.screened(result["images"])]
     return _report(registry, caller, "audit", result, finding, (*LIMITS, *AUDIT_LIMITS[audit.kind]), nearest)
@@ -77,13 +76,11 @@ def check(registry: Registry, data: bytes) -> Outcome:
     return check_file(io.BytesIO(data), OwnKeys.of(ledger.keys(registry)))
 
 
-def _finding(found: Json, named: str | None, featured: Sequence[Json], *, alone: bool) -> list[str]:
+def _finding(found: Json, featured: Sequence[Json], rate: Callable[[float, int], str], *, fresh: bool) -> list[str]:
     if not featured:
         return [found["summary"]]
-    history = found["history"] and History.model_validate(found["history"])
-    if history and history.follows_a_wider_search(named=named is not None, alone=alone):
+    if not fresh:
         return [found["summary"], wording.NOT_FRESH]
-    rate = error_rate if alone else batch_error_rate
     rates = [rate(unit["false_match_rate"], found["units_searched"]) for unit in featured]
     if len(featured) > 1:  # the strongest match's rate would overstate the others
         rates = [f"For “{unit['title']}”: {said}" for unit, said in zip(featured, rates, strict=True)]

@@ -3,8 +3,8 @@
 from datetime import UTC, date, datetime, timedelta
 
 from app.evidence.format import OWN_WORD, ProvedEntry, ProvedTimestamp, ShownUnit
+from app.phrases import counted
 from app.units.tables import UnitState
-from app.verifications.wording import counted
 
 _PROMPT = timedelta(minutes=5)
 _STATES = {

@@ -16,7 +16,6 @@ from app.queries import one, page
 from app.registry import Registry
 from app.schemas import Page
 from app.units.tables import Unit
-from app.verifications.schemas import History
 from app.verifications.tables import Verification
 from models.intake import preview, read_picture
 from models.types import Basis
@@ -109,14 +108,6 @@ def _find(session: Session, caller: Account, match_id: str) -> Match:
     return one(session, _visible(caller).where(Match.id == match_id), "match")
 
 
-def _is_fresh(match: Match) -> bool:
-    search = match.verification or match.audit
-    assert search is not None
-    past = search.history if isinstance(search, Verification) else (search.result or {}).get("history")
-    named, alone = search.unit_id is not None, search is match.verification
-    return not (past and History.model_validate(past).follows_a_wider_search(named=named, alone=alone))
-
-
 def _view(match: Match, caller: Account) -> MatchView:
     pooled = match.share is not None
     likeness = "a copy of a work in" if match.basis is Basis.COPY else f"the {match.basis} of"
@@ -131,7 +122,7 @@ def _view(match: Match, caller: Account) -> MatchView:
         f"“{match.unit.title}”. This does not show who made {'them' if pooled else 'it'}, or how.",
         basis=match.basis,
         false_match_rate=match.false_match_rate,
-        fresh_test=_is_fresh(match),
+        fresh_test=all(search.fresh_test for search in (match.verification, match.audit) if search),
         share=match.share,
         nearest_work_id=match.nearest_work_id,
         created_at=match.created_at,

@@ -3,7 +3,6 @@ from typing import Literal
 
 from pydantic import Field
 
-from app.odds import follows_a_wider_search
 from app.pictures import PictureView
 from app.schemas import LEFT_OUT, Id, LongLine, Paging, Schema, SearchText
 from app.units.schemas import Publication
@@ -37,10 +36,6 @@ class History(Schema):
     earlier_search_count: int
     earlier_searches: list[EarlierSearch]
     """The first twenty, oldest first."""
-
-    def follows_a_wider_search(self, *, named: bool, alone: bool) -> bool:
-        earlier = ((search.kind, search.unit_id) for search in self.earlier_searches)
-        return follows_a_wider_search(earlier, named=named, alone=alone)
 
 
 class Standing(Schema):
@@ -112,6 +107,8 @@ class VerificationView(PictureView):
     """The verification whose stored suspect this one examined again."""
     history: History | None
     """Null in a result from before the registry kept it."""
+    fresh_test: bool
+    """False if the unit or the image may have been picked out of a wider search. Then quote that search's rate."""
     method_version: str
     account_id: str
     created_at: datetime

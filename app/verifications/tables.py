@@ -10,6 +10,7 @@ from app.accounts.tables import Account
 from app.db import Table, new_id, now
 from app.pictures import PictureColumns
 from app.units.tables import Unit
+from app.verifications.freshness import is_fresh
 from models.types import Basis, Verdict
 
 
@@ -57,3 +58,7 @@ class Verification(PictureColumns, Table):
     created_at: Mapped[datetime] = mapped_column(default=now)
 
     candidates: Mapped[list[Candidate]] = relationship(order_by=Candidate.rank, lazy="selectin")
+
+    @property
+    def fresh_test(self) -> bool:
+        return is_fresh(self.history, named=self.unit_id is not None, alone=True)

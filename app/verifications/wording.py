@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from app.odds import odds as odds
+from app.phrases import counted, odds
 from app.verifications.schemas import History, Standing
 from app.verifications.tables import Verification
 from models.types import Verdict
@@ -54,8 +54,8 @@ def _by_chance(innocent: str, rate: float, units_searched: int) -> str:
 def summarise(result: Verification) -> str:
     standings = {c.title: Standing.model_validate(c.standing) for c in result.candidates if c.matched and c.standing}
     history = History.model_validate(result.history)
-    picked = history.follows_a_wider_search(named=result.unit_id is not None, alone=True)
-    return " ".join([_finding(result), *caveats(history, standings, result.units_not_searched, picked=picked)])
+    notes = caveats(history, standings, result.units_not_searched, fresh=result.fresh_test)
+    return " ".join([_finding(result), *notes])
 
 
 def claimed(proved: bool, matched: bool) -> str:
@@ -67,7 +67,7 @@ def claimed(proved: bool, matched: bool) -> str:
     return "The image does not match the unit, so no identifier would read a watermark out of it."
 
 
-def caveats(history: History, matched: Mapping[str, Standing], waiting: int, *, picked: bool) -> list[str]:
+def caveats(history: History, matched: Mapping[str, Standing], waiting: int, *, fresh: bool) -> list[str]:
     """What qualifies a verification's or an audit's finding. `matched` is by title."""
     notes = []
     for title, standing in matched.items():
@@ -79,15 +79,11 @@ def caveats(history: History, matched: Mapping[str, Standing], waiting: int, *, 
             )
         if standing.disputed:
             notes.append(f"Another owner disputes “{title}”, and no admin has ruled yet.")
-    if picked and matched:
+    if matched and not fresh:
         notes.append("The suspect had been part of a wider search before, so this is not a fresh test.")
     if waiting:
         notes.append(f"Units not searched, because they wait to be recomputed: {waiting}. Try again later.")
     return notes
-
-
-def counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or f'{one}s'}"
 
 
 def _finding(result: Verification) -> str:

@@ -9,15 +9,12 @@ from starlette.datastructures import URL
 
 from app.audits.schemas import AuditResult
 from app.db import now
+from app.phrases import by_chance, counted, odds
 from app.verifications.schemas import VerificationView
 from models.types import Verdict
 from models.watermark import BITS
 
 _SPANS = ((86_400, "day"), (3_600, "hour"), (60, "minute"))
-
-
-def count(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def percent(share: float) -> str:
@@ -35,7 +32,7 @@ def moment(time: datetime) -> Markup:
 
 def duration(seconds: float) -> str:
     length, name = next((span for span in _SPANS if seconds >= 2 * span[0]), (1, "second"))
-    return count(max(0, int(seconds // length)), name)
+    return counted(max(0, int(seconds // length)), name)
 
 
 def ago(time: datetime) -> str:
@@ -65,5 +62,5 @@ def with_query(url: URL, **changes: object) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     format.__name__: format
-    for format in (count, percent, day, moment, duration, ago, sentence, outcome, bits, with_query)
+    for format in (counted, odds, by_chance, percent, day, moment, duration, ago, sentence, outcome, bits, with_query)
 }

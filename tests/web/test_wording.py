@@ -8,7 +8,7 @@ from app.units.tables import UnitVersion
 from app.verifications.catalogue import Catalogue
 from tests.service.harness import Z, ok, stranger, works
 
-RATE = re.compile(r"about</small> 1 in \d")
+RATE = re.compile(r"1 in \d")
 
 
 def pages_of(site, client, image, kinds, **fields):
@@ -27,10 +27,10 @@ def test_no_error_rate_is_quoted_for_a_unit_named_after_a_wider_search(site):
     def quoted():
         claim = her.post(f"/units/{unit['id']}/claim", data={"identifier": Z}, files={"image": image}).text
         assert "does not show who made it" in claim
-        pages = [claim, *pages_of(site, her, image, ["audit"], unit_id=unit["id"])]
-        pages += [her.get(f"/matches/{match['id']}").text for match in ok(site.artist.get("/v1/matches"))["items"][:3]]
-        assert len(pages) == 6
-        return {(bool(RATE.search(page)), "Not a fresh test" in page) for page in pages}
+        pages = [claim, *pages_of(site, her, image, ["audit", "screening"], unit_id=unit["id"])]
+        pages += [her.get(f"/matches/{match['id']}").text for match in ok(site.artist.get("/v1/matches"))["items"][:4]]
+        assert len(pages) == 8
+        return {(bool(RATE.search(page)), "not a fresh test" in page.lower()) for page in pages}
 
     assert quoted() == {(True, False)}
     site.artist.verify(image)

@@ -6,8 +6,8 @@ from app.evidence.format import Document, Json
 from app.evidence.pdf import sections
 from app.evidence.pdf.pages import Code, Figure, Name, Note, Pages
 from app.evidence.wording import moment
+from app.phrases import by_chance, counted
 from app.verifications.wording import BITS as BITS_ARE_A_LABEL
-from app.verifications.wording import counted, odds
 
 _SIDE = 500
 _ACROSS = 4
@@ -35,8 +35,8 @@ def lay_out(pages: Pages, document: Document, exhibits: Exhibits) -> None:
     )
     sections.units(pages, document)
     sections.search(pages, document, found, audit["unit_id"])
-    _nearest_units(pages, audit["units"])
-    _flagged_images(pages, selection.ranked(audit["images"]))
+    _nearest_units(pages, audit["units"], audit["fresh_test"])
+    _flagged_images(pages, selection.ranked(audit["images"]), audit["fresh_test"])
     sections.earlier_searches(pages, document, found["history"])
     sections.limits_and_proof(pages, document)
 
@@ -78,7 +78,7 @@ def _pairs(pages: Pages, document: Document, exhibits: Exhibits, images: Sequenc
     pages.figures(suspects, across=_ACROSS, height_mm=34, below=works)
 
 
-def _nearest_units(pages: Pages, units: Sequence[Json]) -> None:
+def _nearest_units(pages: Pages, units: Sequence[Json], fresh: bool) -> None:
     if units:
         pages.heading("The nearest units", level=2)
         pages.table(
@@ -89,7 +89,7 @@ def _nearest_units(pages: Pages, units: Sequence[Json]) -> None:
                     sections.ranked_unit(unit),
                     unit["basis"].capitalize(),
                     f"{unit['share']:.0%} ({unit['share_low']:.0%} to {unit['share_high']:.0%})",
-                    odds(unit["false_match_rate"]),
+                    by_chance(unit["false_match_rate"], fresh),
                     "Yes" if unit["matched"] else "No",
                 ]
                 for rank, unit in enumerate(units, 1)
@@ -98,7 +98,7 @@ def _nearest_units(pages: Pages, units: Sequence[Json]) -> None:
         )
 
 
-def _flagged_images(pages: Pages, images: Sequence[Json]) -> None:
+def _flagged_images(pages: Pages, images: Sequence[Json], fresh: bool) -> None:
     if not images:
         return
     pages.heading("Matches and leads", level=2)
@@ -111,7 +111,7 @@ def _flagged_images(pages: Pages, images: Sequence[Json]) -> None:
                 str(image["position"] + 1),
                 [Name(image["filename"]), Note(f"“{image['title']}”")],
                 image["basis"].capitalize(),
-                odds(image["false_match_rate"]),
+                by_chance(image["false_match_rate"], fresh),
                 sections.VERDICTS[image["verdict"]],
             ]
             for image in images[:_LISTED]

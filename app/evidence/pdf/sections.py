@@ -9,7 +9,7 @@ from app.evidence.format import Declared, Document, Json, ShownUnit, ShownWork
 from app.evidence.pdf.pages import Cell, Code, Figure, Name, Note, Pages
 from app.evidence.wording import day, moment
 from app.ledger.events import Event
-from app.verifications.wording import counted
+from app.phrases import counted
 
 VERDICTS = {"match": "Match", "inconclusive": "Inconclusive", "no_match": "No match"}
 UNIT_DEFINED = "A unit is a set of works that one account has registered together."

@@ -3,8 +3,8 @@ from app.evidence.exhibits import Exhibits
 from app.evidence.format import Document, Json
 from app.evidence.pdf import sections
 from app.evidence.pdf.pages import Code, Figure, Name, Note, Pages
+from app.phrases import by_chance
 from app.verifications.wording import BITS as BITS_ARE_A_LABEL
-from app.verifications.wording import odds
 from models.watermark import BITS
 
 _SIDE = 1000
@@ -49,7 +49,7 @@ def lay_out(pages: Pages, document: Document, exhibits: Exhibits) -> None:
                     str(rank),
                     sections.ranked_unit(c),
                     c["basis"].capitalize(),
-                    odds(c["false_match_rate"]),
+                    by_chance(c["false_match_rate"], result["fresh_test"]),
                     "Yes" if c["matched"] else "No",
                 ]
                 for rank, c in enumerate(result["candidates"], 1)
