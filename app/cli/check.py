@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli.client import Client, files_under
-from app.cli.output import AsJson, complain, print_json, say
+from app.cli.output import AsJson, Yes, complain, confirm_for_good, print_json, say
 from app.cli.remote import LOCAL_URL, IdentifierFile, Key, Url
 
 if TYPE_CHECKING:
@@ -97,9 +97,11 @@ def replace_key(
     compromised: Annotated[
         bool, typer.Option("--compromised", help="Also disown all that the old key signed.")
     ] = False,
+    yes: Yes = False,
     url: Url = LOCAL_URL,
 ) -> None:
     """For admins: sign with a new key from now on."""
+    confirm_for_good("Disown all that the signing key has signed" if compromised else "Replace the signing key", yes)
     ring = Client(url, key).call("POST", "/v1/log/keys", json={"compromised": compromised})
     say(f"The registry now signs with key {ring['keys'][0]['id']}. Checkers need its list of keys again.")
 

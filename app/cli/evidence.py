@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from app.cli.client import Client
-from app.cli.output import AsJson, Json, print_json, say
+from app.cli.output import AsJson, Json, Yes, confirm_for_good, print_json, say
 from app.cli.remote import LOCAL_URL, Key, UnitId, Url
 
 Output = Annotated[
@@ -52,7 +52,7 @@ def erase(
     everywhere: Annotated[
         bool, typer.Option("--everywhere", help="Erase a suspect from everybody's other searches too.")
     ] = False,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    yes: Yes = False,
     url: Url = LOCAL_URL,
     as_json: AsJson = False,
 ) -> None:
@@ -65,8 +65,7 @@ def erase(
         raise typer.BadParameter(
             "It is for one suspect: a verification, or an audit's --image.", param_hint="--everywhere"
         )
-    if not yes:
-        typer.confirm(f"Erase {what}? It cannot be undone.", abort=True, err=True)
+    confirm_for_good(f"Erase {what}", yes)
     erased = Client(url, key).call("POST", f"{path}/erasure", params={"everywhere": everywhere})
     if as_json:
         print_json(erased)

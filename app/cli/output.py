@@ -13,6 +13,7 @@ from rich.text import Text
 
 Json = dict[str, Any]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 
 out = Console(markup=False, emoji=False, highlight=False)
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)
@@ -32,6 +33,11 @@ def say(text: str, style: str = "") -> None:
 
 def complain(text: str) -> None:
     err.print(plain(text, "red"), soft_wrap=True)
+
+
+def confirm_for_good(deed: str, yes: bool) -> None:
+    if not yes:
+        typer.confirm(f"{deed}? It cannot be undone.", abort=True, err=True)
 
 
 def print_json(value: object) -> None:

@@ -7,7 +7,7 @@ import typer
 
 from app.cli import reports
 from app.cli.client import Client, Refused, files_under
-from app.cli.output import AsJson, Json, complain, print_json, print_table, progress_bar, say
+from app.cli.output import AsJson, Json, Yes, complain, confirm_for_good, print_json, print_table, progress_bar, say
 
 LOCAL_URL = "http://127.0.0.1:8000"
 _FILE_REFUSALS = (413, 422)
@@ -157,8 +157,9 @@ def units(key: Key, url: Url = LOCAL_URL, as_json: AsJson = False) -> None:
         print_table(["id", "title", "kind", "works", "state"], rows)
 
 
-def withdraw(unit: UnitId, key: Key, url: Url = LOCAL_URL, as_json: AsJson = False) -> None:
+def withdraw(unit: UnitId, key: Key, yes: Yes = False, url: Url = LOCAL_URL, as_json: AsJson = False) -> None:
     """Take a unit out of every later search, for good."""
+    confirm_for_good(f"Withdraw {unit}", yes)
     withdrawn = Client(url, key).call("DELETE", f"/v1/units/{unit}")
     if as_json:
         print_json(withdrawn)

@@ -75,9 +75,7 @@ def _verify(regulator: Client, folder: Path) -> None:
         result = regulator.send_image("/v1/verifications", _saved(image, folder, name), {})
         best = result["candidates"][0]
         nearest = ("", "") if result["verdict"] == "no_match" else (best["title"], best["basis"])
-        rows.append(
-            [name, reports.verdict(result), *nearest, odds(best["false_match_rate"]), reports.bits(best)]
-        )
+        rows.append([name, reports.verdict(result), *nearest, odds(best["false_match_rate"]), reports.bits(best)])
     say("")
     say("A regulator verifies pictures. A mimic is a new picture in a registered manner.", "bold")
     print_table(["suspect", "verdict", "unit", "basis", "by chance", "bits"], rows)

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 
 from app.evidence.format import Json
+from app.verifications.wording import outcome
 
 _EXAMPLES = 4
 _SCREENED = 12
 
 
 def featured(candidates: Sequence[Json], result: Json) -> list[Json]:
-    """Every match, or else the lead. While units wait to be searched, `inconclusive` points at nobody."""
-    if result["verdict"] == "inconclusive" and not result["units_not_searched"]:
+    """Every match, or else the lead."""
+    if outcome(result["verdict"], result["units_not_searched"]) == "inconclusive":
         return list(candidates[:1])
     return [candidate for candidate in candidates if candidate["matched"]]
 

@@ -38,6 +38,11 @@ BITS = (
 )
 
 
+def outcome(verdict: str | None, units_not_searched: int) -> str | None:
+    """While some units wait to be recomputed, every innocent image is `inconclusive`. That is no lead."""
+    return "undecided" if verdict == Verdict.INCONCLUSIVE and units_not_searched else verdict
+
+
 def error_rate(rate: float, units_searched: int) -> str:
     return _by_chance("an innocent image", rate, units_searched)
 
@@ -92,7 +97,7 @@ def _finding(result: Verification) -> str:
     best = result.candidates[0]
     if result.verdict is Verdict.NO_MATCH:
         return "No unit searched is consistent with the image. That is no clearance: mimics can go unrecognised."
-    if result.verdict is Verdict.INCONCLUSIVE and result.units_not_searched:
+    if outcome(result.verdict, result.units_not_searched) == "undecided":
         return "No unit that could be searched matches the image."
     if result.verdict is Verdict.INCONCLUSIVE:
         return (

@@ -16,7 +16,7 @@ from app.matches import service as matches
 from app.schemas import Id
 from app.units import service as units
 from app.units import works
-from app.web.formats import outcome
+from app.verifications.wording import outcome
 from app.web.rendering import render
 from app.web.routing import go_to, page_router, reload
 
@@ -49,7 +49,7 @@ def read_audit(
     request: Request, registry: TheRegistry, caller: Anyone, audit_id: Id, wanted: Annotated[ImageFilter, Query()]
 ) -> Response:
     audit = service.read(registry, caller, audit_id)
-    verdict = outcome(audit.result.verdict, audit.result) if audit.result else None
+    verdict = outcome(audit.result.verdict, audit.result.units_not_searched) if audit.result else None
     images = service.list_images(registry, caller, audit_id, wanted)
     nearest = [example.nearest_work_id for unit in audit.units for example in unit.examples]
     nearest += [image.nearest_work_id for image in images.items if image.nearest_work_id]

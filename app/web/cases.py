@@ -15,7 +15,7 @@ from app.units import service as units
 from app.units import works
 from app.verifications import service
 from app.verifications.schemas import Search, VerificationFilter
-from app.web.formats import outcome
+from app.verifications.wording import outcome
 from app.web.rendering import render
 from app.web.routing import go_to, page_router
 
@@ -60,7 +60,7 @@ def read_verification(request: Request, registry: TheRegistry, caller: Anyone, v
         for work in works.list_of(registry, caller, best.unit_id)
         if work.id != best.nearest_work_id
     ]
-    verdict = outcome(case.verdict, case)
+    verdict = outcome(case.verdict, case.units_not_searched)
     return render(
         request,
         "cases/case.html",

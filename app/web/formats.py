@@ -1,4 +1,4 @@
-"""How templates show numbers, times, verdicts and bits."""
+"""How templates show numbers, times and bits."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -7,11 +7,9 @@ from typing import Any
 from markupsafe import Markup
 from starlette.datastructures import URL
 
-from app.audits.schemas import AuditResult
 from app.db import now
 from app.phrases import by_chance, counted, odds
-from app.verifications.schemas import VerificationView
-from models.types import Verdict
+from app.verifications.wording import outcome
 from models.watermark import BITS
 
 _SPANS = ((86_400, "day"), (3_600, "hour"), (60, "minute"))
@@ -42,11 +40,6 @@ def ago(time: datetime) -> str:
 def sentence(name: str) -> str:
     """A name from the code, such as `no_match`, as words."""
     return (name[:1].upper() + name[1:]).replace("_", " ")
-
-
-def outcome(verdict: Verdict | None, result: VerificationView | AuditResult) -> str | None:
-    """While some units wait to be recomputed, every innocent image is `inconclusive`. That is no lead."""
-    return "undecided" if verdict is Verdict.INCONCLUSIVE and result.units_not_searched else verdict
 
 
 def bits(digits: str) -> list[bool]:

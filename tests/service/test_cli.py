@@ -50,7 +50,7 @@ def test_units_can_be_registered_listed_and_withdrawn_by_a_script(site, tmp_path
     folder = write(tmp_path / "cat", works(count=1))
     unit = zmark_json("register", folder, "--kind", "subject", "--title", "[/x] :cat:", "--no-wait", settings=settings)
     assert (unit["kind"], unit["state"]) == ("subject", "queued")
-    assert zmark_json("withdraw", unit["id"], settings=settings)["state"] == "withdrawn"
+    assert zmark_json("withdraw", unit["id"], "--yes", settings=settings)["state"] == "withdrawn"
     assert re.search(rf"{unit['id']} +\[/x] :cat: +subject +1 +withdrawn", zmark("units", settings=settings).stdout)
 
 

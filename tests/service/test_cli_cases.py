@@ -94,3 +94,18 @@ def test_a_conflict_is_argued_and_ruled_on_and_a_match_is_marked(site):
     run(site, site.rival, "mark", match["id"], "own")
     assert ok(site.regulator.get(f"/v1/verifications/{result['id']}/marks"))[0]["mark"] == "own"
     assert "own" in run(site, site.rival, "matches")
+
+
+def test_what_cannot_be_undone_is_asked_first(site):
+    unit = site.computed(works(count=1))["id"]
+
+    def standing():
+        return ok(site.artist.get(f"/v1/units/{unit}"))["state"], len(ok(site.admin.get("/v1/log/keys"))["keys"])
+
+    commands = [(site.artist, "withdraw", unit), (site.admin, "log", "replace-key")]
+    for command in commands:
+        assert "cannot be undone" in run(site, *command, status=1)
+    assert standing() == ("active", 1)
+    for command in commands:
+        run(site, *command, "--yes")
+    assert standing() == ("withdrawn", 2)

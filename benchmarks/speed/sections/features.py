@@ -145,7 +145,7 @@ def _changes(cast: Cast) -> Iterator[_Feature]:
     ruled = ways(admin, "POST", path, path, disputes, decision="dismiss", reason="No proof.")
     yield "rule on it", *ruled, partial(admin.command, "disputes", "rule", disputes[2], "dismiss", "--reason", "None.")
     withdrawn = ways(artist, "DELETE", "/units/{}", "/units/{}/withdraw", units)
-    yield "withdraw a unit", *withdrawn, partial(artist.command, "withdraw", units[2])
+    yield "withdraw a unit", *withdrawn, partial(artist.command, "withdraw", units[2], "--yes")
     erased = ways(admin, "POST", "/units/{}/erasure", "/admin/units/{}/erase", units)
     yield "erase a unit", *erased, partial(admin.command, "erase", units[2], "--yes")
 
