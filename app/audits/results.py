@@ -49,13 +49,15 @@ class Found:
 
 def record(session: Session, audit_id: str, found: Found) -> Audit:
     audit = session.get_one(Audit, audit_id)
-    history = background.history(
-        session,
+    inquiry = background.Inquiry(
         session.get_one(Account, audit.account_id),
         {seen.image.sha256 or "" for seen in found.examined},
         {seen.pixel_digest for seen in found.examined},
         audit.created_at,
+        audit.unit_id is not None,
+        _leading_units(found),
     )
+    history = background.history(session, inquiry)
     standings = background.standings(session, _named_works(found), history.first_seen_at)
     titles = _titles(session, standings.keys())
     images = [_image(seen, found, standings, titles) for seen in found.examined]
@@ -74,8 +76,9 @@ def record(session: Session, audit_id: str, found: Found) -> Audit:
         method_version=found.method_version,
         finished_at=now(),
     )
+    result.summary = wording.summarise(result, units, distinct)
+
     audit.result = result.model_dump(mode="json")
-    audit.result = audit.result | {"summary": wording.summarise(result, units, distinct, fresh=audit.fresh_test)}
     audit.units = [
         AuditUnit(rank=rank, unit_id=unit.unit_id, matched=unit.matched, finding=unit.model_dump(mode="json"))
         for rank, unit in enumerate(units)
@@ -90,6 +93,13 @@ def record(session: Session, audit_id: str, found: Found) -> Audit:
     matches.record(session, audit.account_id, _matches(audit, units, distinct))
     records.log_audit(session, audit)
     return audit
+
+
+def _leading_units(found: Found) -> set[str]:
+    if found.pooled:
+        return {unit.unit_id for rank, unit in enumerate(found.pooled.units) if unit.matched or rank == 0}
+    flagged = (seen.finding for seen in found.examined if seen.finding and seen.finding.verdict is not Verdict.NO_MATCH)
+    return {best.unit_id for finding in flagged for best in finding.candidates[:1]}
 
 
 def _named_works(found: Found) -> set[str]:

@@ -114,7 +114,7 @@ class AuditView(Schema):
     result: AuditResult | None
     """Null until the state is `done`. It never changes."""
     fresh_test: bool
-    """False once the result shows that the unit was named after a wider search. Then quote that search's rate."""
+    """False if the unit or the images may have been picked out of a wider search. Then quote that search's rate."""
     units: list[AuditUnitView]
     """Every matched unit and a few runners-up, best first. Empty for a screening."""
 

@@ -11,7 +11,6 @@ from app.accounts.tables import Account
 from app.db import Table, now
 from app.jobs.tables import Job
 from app.units.tables import Unit
-from app.verifications.freshness import is_fresh
 from models.types import Basis, Verdict
 
 
@@ -77,4 +76,4 @@ class Audit(Table):
 
     @property
     def fresh_test(self) -> bool:
-        return is_fresh((self.result or {}).get("history"), named=self.unit_id is not None, alone=False)
+        return not (self.result and self.result["history"].get("singled_out"))

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 
 from app.audits.schemas import AuditImageView, AuditResult, AuditUnitView, Screened
 from app.phrases import counted
-from app.verifications.wording import caveats
+from app.verifications.wording import NOT_FRESH, caveats
 from models.types import Basis, Verdict
 
 
-def summarise(
-    result: AuditResult, units: Sequence[AuditUnitView], distinct: Sequence[AuditImageView], *, fresh: bool
-) -> str:
+def summarise(result: AuditResult, units: Sequence[AuditUnitView], distinct: Sequence[AuditImageView]) -> str:
     if not result.units_searched:
         finding = "There was no unit to search, so this says nothing about the images."
     elif result.screened:
@@ -18,7 +16,7 @@ def summarise(
     else:
         finding = _audit(result, units)
     standings = {unit.title: unit.standing for unit in units if unit.matched}
-    notes = caveats(result.history, standings, result.units_not_searched, fresh=fresh)
+    notes = caveats(result.history, standings, result.units_not_searched)
     if duplicates := result.counts.duplicates:
         notes.append(f"Duplicates, which count once: {duplicates:,}.")
     if refused := result.counts.refused:
@@ -27,9 +25,11 @@ def summarise(
 
 
 def _screening(result: AuditResult, screened: Screened, distinct: Sequence[AuditImageView]) -> str:
+    stale = result.history.singled_out
+    by_chance = "" if stale else f", up to {screened.expected_by_chance:,} expected by chance,"
     finding = (
-        f"{counted(screened.matches, 'match', 'matches')}, up to {screened.expected_by_chance:,} expected by chance, "
-        f"among {counted(len(distinct), 'distinct image')}. Each image was judged alone, and no match is no clearance."
+        f"{counted(screened.matches, 'match', 'matches')}{by_chance} among {counted(len(distinct), 'distinct image')}. "
+        f"Each image was judged alone, and no match is no clearance.{f' {NOT_FRESH}' if stale else ''}"
     )
     dates = [image.work_registered_at for image in distinct if image.verdict is Verdict.MATCH]
     if later := sum(date is not None and date > result.history.first_seen_at for date in dates):

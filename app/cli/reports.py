@@ -40,7 +40,7 @@ def show_outcome(unit: Json, files: Sequence[Json]) -> None:
     if report := unit["distinctiveness"]:
         if report["recognised"] is not None:
             say(f"  It recognises {report['recognised']} of its {report['works']} works when each is left out.")
-        say(f"  It matches {report['cohort_match_rate']:.1%} of the cohort of unregistered artists and things.")
+        say(f"  It matches {report['cohort_match_rate']:.1%} of the cohort of unregistered manners and things.")
         if apart := [file["filename"] for file in files if file["accepted"] and file["work_id"] in report["outliers"]]:
             say(f"  These works stand apart: {', '.join(apart)}")
         for advice in report["advice"]:

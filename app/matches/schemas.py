@@ -36,7 +36,7 @@ class MatchView(MarkView):
     basis: Basis
     false_match_rate: float
     fresh_test: bool
-    """False if the suspect had been part of a wider search, by anyone. The rate then overstates the evidence."""
+    """False if the suspect was picked out of a wider search. The rate then overstates the evidence."""
     share: float | None
     """Of an audit's images."""
     nearest_work_id: str

@@ -37,7 +37,7 @@ class DistinctivenessView(Schema):
     recognised: int | None = Field(examples=[18])
     """How many works the unit recognises when each is left out of it. Null when there are too few to try."""
     cohort_match_rate: float = Field(examples=[0.002])
-    """The share of the cohort, of unregistered artists or things, that matches the unit."""
+    """The share of the cohort, of unregistered manners or things, that matches the unit."""
     outliers: list[str]
     """Ids of works that stand apart from the rest."""
     advice: list[str]

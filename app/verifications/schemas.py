@@ -36,6 +36,8 @@ class History(Schema):
     earlier_search_count: int
     earlier_searches: list[EarlierSearch]
     """The first twenty, oldest first."""
+    singled_out: bool = False
+    """One of them may have picked the unit that this search names, or the images that it takes."""
 
 
 class Standing(Schema):

@@ -10,7 +10,6 @@ from app.accounts.tables import Account
 from app.db import Table, new_id, now
 from app.pictures import PictureColumns
 from app.units.tables import Unit
-from app.verifications.freshness import is_fresh
 from models.types import Basis, Verdict
 
 
@@ -61,4 +60,4 @@ class Verification(PictureColumns, Table):
 
     @property
     def fresh_test(self) -> bool:
-        return is_fresh(self.history, named=self.unit_id is not None, alone=True)
+        return not (self.history and self.history.get("singled_out"))

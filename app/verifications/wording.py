@@ -32,6 +32,7 @@ TO_SETTLE_A_BATCH = (
     "Fresh outputs of the same model, more of them and on more varied themes, audited against this unit alone. "
     "Auditing these same images again is not a fresh test.",
 )
+NOT_FRESH = "The suspect had been part of a wider search before, so this is not a fresh test."
 BITS = (
     "The watermark's bits are a label, not evidence: a wrong match can read all 128 too. "
     "They must not be turned into a probability."
@@ -59,8 +60,7 @@ def _by_chance(innocent: str, rate: float, units_searched: int) -> str:
 def summarise(result: Verification) -> str:
     standings = {c.title: Standing.model_validate(c.standing) for c in result.candidates if c.matched and c.standing}
     history = History.model_validate(result.history)
-    notes = caveats(history, standings, result.units_not_searched, fresh=result.fresh_test)
-    return " ".join([_finding(result), *notes])
+    return " ".join([_finding(result), *caveats(history, standings, result.units_not_searched)])
 
 
 def claimed(proved: bool, matched: bool) -> str:
@@ -72,7 +72,7 @@ def claimed(proved: bool, matched: bool) -> str:
     return "The image does not match the unit, so no identifier would read a watermark out of it."
 
 
-def caveats(history: History, matched: Mapping[str, Standing], waiting: int, *, fresh: bool) -> list[str]:
+def caveats(history: History, matched: Mapping[str, Standing], waiting: int) -> list[str]:
     """What qualifies a verification's or an audit's finding. `matched` is by title."""
     notes = []
     for title, standing in matched.items():
@@ -84,8 +84,8 @@ def caveats(history: History, matched: Mapping[str, Standing], waiting: int, *, 
             )
         if standing.disputed:
             notes.append(f"Another owner disputes “{title}”, and no admin has ruled yet.")
-    if matched and not fresh:
-        notes.append("The suspect had been part of a wider search before, so this is not a fresh test.")
+    if matched and history.singled_out:
+        notes.append(NOT_FRESH)
     if waiting:
         notes.append(f"Units not searched, because they wait to be recomputed: {waiting}. Try again later.")
     return notes

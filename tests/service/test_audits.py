@@ -87,6 +87,18 @@ def test_an_image_picked_out_of_a_batch_is_not_a_fresh_test(gallery):
     assert "not a fresh test" not in gallery.regulator.verify(other, unit_id=unit)["summary"]
 
 
+def test_the_pick_of_a_pile_is_not_a_fresh_test_and_the_whole_pile_again_is(site):
+    pile = [*works(count=1), stranger(1), stranger(2)]
+    site.computed(pile[:1])
+    first, again, pick = (audited(site, files, kind="screening") for files in (pile, pile, pile[:1]))
+    assert [screening["fresh_test"] for screening in (first, again, pick)] == [True, True, False]
+    assert "expected by chance" in again["result"]["summary"]
+    assert "expected by chance" not in pick["result"]["summary"]
+    assert "not a fresh test" in pick["result"]["summary"]
+    assert not audited(site, pile[:1])["fresh_test"]
+    assert audited(site, [pile[0], stranger(3), stranger(4)])["fresh_test"]
+
+
 @one_database
 def test_an_unrelated_batch_names_nobody(gallery):
     audit = audited(gallery, [stranger(seed) for seed in range(1, 5)])

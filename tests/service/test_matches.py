@@ -15,6 +15,7 @@ from app.db import now
 from app.matches.tables import Match
 from app.settings import Settings
 from app.units.tables import Work
+from app.verifications import background
 from app.verifications.schemas import VerificationView
 from app.verifications.tables import Verification
 from tests.service.harness import encoded, mimic, ok, picture, problem, stranger, works
@@ -47,6 +48,15 @@ def test_a_stored_suspect_runs_again_and_the_result_says_that_the_unit_came_late
     ok(declare(site.artist, unit, where="Elsewhere"))
     for result in (first, again):
         assert ok(site.regulator.get(f"/v1/verifications/{result['id']}")) == result
+
+
+def test_a_wider_search_spoils_a_named_test_only_if_it_could_reach_the_unit(site, monkeypatch):
+    monkeypatch.setattr(background, "_LISTED", 1)  # those that are not listed count too
+    unit, image = site.computed(works(count=1))["id"], works()[0]
+    site.rival.verify(image)
+    assert site.regulator.verify(image, unit_id=unit)["fresh_test"]
+    site.artist.verify(image)
+    assert not site.regulator.verify(image, unit_id=unit)["fresh_test"]
 
 
 def test_earlier_searches_follow_the_pixels_and_an_artist_is_told_only_of_their_own(site):

@@ -9,12 +9,13 @@ import pytest
 from PIL import Image, ImageOps
 from sqlalchemy import select, update
 
-from app.accounts import access, links
+from app.accounts import links
 from app.accounts import service as accounts
 from app.accounts.schemas import NewAccount
 from app.accounts.tables import Access, BrowserSession, Login, PasswordLink
 from app.db import now
 from app.errors import SpentLink
+from app.evidence import upkeep
 from app.registry import Registry
 from app.settings import Settings
 from app.web.application import ROUTERS
@@ -204,7 +205,7 @@ def test_a_suspension_stops_the_password_the_session_and_the_keys_until_it_is_li
     assert (sign_in(her, "artist").status_code, site.artist.get("/v1/account").status_code) == (204, 200)
 
 
-def test_the_access_log_has_changes_refusals_and_looks_at_others_things_once(site_on_each_database):
+def test_the_access_log_has_changes_refusals_and_looks_at_others_things_once(site_on_each_database, monkeypatch):
     site = site_on_each_database
     unit = site.artist.register(works(count=1))
     site.enrol("regulator")
@@ -236,8 +237,9 @@ def test_the_access_log_has_changes_refusals_and_looks_at_others_things_once(sit
     with site.registry.db.write() as session:
         session.execute(update(Access).values(created_at=now() - timedelta(days=366)))
     ok(site.artist.post("/v1/keys"))
-    access.forget_old(site.registry)
-    eventually(lambda: [line[1] for line in lines()] == ["issue_key"])
+    monkeypatch.setattr(upkeep, "_MINUTE", 0.05)
+    with upkeep.running(site.registry):
+        eventually(lambda: [line[1] for line in lines()] == ["issue_key"])
 
 
 def test_a_copy_comes_with_its_work_aligned_and_is_found_again_by_its_words(site_on_each_database):

@@ -3,11 +3,16 @@ from app.evidence.exhibits import Exhibits
 from app.evidence.format import Document, Json
 from app.evidence.pdf import sections
 from app.evidence.pdf.pages import Code, Figure, Name, Note, Pages
+from app.evidence.wording import NOT_FRESH
 from app.phrases import by_chance
 from app.verifications.wording import BITS as BITS_ARE_A_LABEL
 from models.watermark import BITS
 
 _SIDE = 1000
+_TO_QUOTE = (
+    "The figure to quote is the false-match rate, which allows for the size of the search and claims no more than was "
+    "measured."
+)
 _CLAIMS = {
     True: "Proved: the submitter presented the unit's secret identifier, and the image matches.",
     False: "Not proved: the identifier presented was not the unit's, or the image does not match.",
@@ -83,9 +88,8 @@ def _appendix(pages: Pages, document: Document, result: Json) -> None:
     pages.appendix("Technical appendix")
     if candidates := result["candidates"]:
         pages.paragraph(
-            "The score ranks the units: higher is closer, and a confirmed copy gets 100 more. The figure to quote is "
-            "the false-match rate, which allows for the size of the search and claims no more than was measured. "
-            f"{BITS_ARE_A_LABEL}",
+            "The score ranks the units: higher is closer, and a confirmed copy gets 100 more. "
+            f"{_TO_QUOTE if result['fresh_test'] else NOT_FRESH} {BITS_ARE_A_LABEL}",
             leads=True,
         )
         pages.table(
