@@ -15,6 +15,7 @@ class Config:
     ridge: float = 2.0  # in mean within-artist variances: with less, the whitening trusts directions seen too seldom
     source_gap: float = 1.5  # how much more an artist's gap between sources counts than the gap between two works
     rescan_every: int = 5  # one picture in this many is encoded again as another scanner would have left it
+    restore_every: int = 25  # and one in this many as a heavy filter would, which otherwise passes for a manner
     rescan_weight: float = 4.0  # costs about a point on clean images, and keeps the scanner out of the descriptor
     work_noise: float = 8.0  # a centre of this many works keeps half of an axis on which artists differ as usual
     least_difference: float = 0.7  # in those usual differences: unseen artists differ where the fitted ones don't

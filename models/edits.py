@@ -33,6 +33,24 @@ def rescan(view: Image.Image, random: Random) -> Image.Image:
     return Image.open(saved).resize(view.size, random.choice(_KERNELS[2:]))
 
 
+def restore(view: Image.Image, random: Random) -> Image.Image:
+    """As a heavy-handed restorer or upscaler would have left it: smoothed into patches, and then sharpened."""
+    pixels = np.asarray(view)
+    match random.randrange(4):
+        case 0:
+            pixels = cv2.fastNlMeansDenoisingColored(pixels, None, random.uniform(5, 18), 10, 5, 11)
+        case 1:
+            for _ in range(random.randint(1, 4)):
+                pixels = cv2.bilateralFilter(pixels, 7, random.uniform(15, 60), 3)
+        case 2:
+            pixels = cv2.medianBlur(pixels, random.choice([3, 5]))
+        case 3:
+            pixels = np.asarray(
+                Image.fromarray(cv2.medianBlur(pixels, 3)).quantize(random.randint(16, 96)).convert("RGB")
+            )
+    return Image.fromarray(pixels).filter(ImageFilter.UnsharpMask(random.uniform(0.5, 2), random.randint(50, 450), 0))
+
+
 def _denoised(picture: Image.Image, random: Random) -> Image.Image:
     if random.random() < 0.3:
         return picture.filter(ImageFilter.MedianFilter(3))

@@ -55,7 +55,7 @@ class Sources:
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """Unregistered artists or things. They never change, so no registration moves another unit's scores."""
+    """Unregistered artists or things, and doodles. Being fixed, they let no registration move another's scores."""
 
     members: Floats  # [C, H]: heads alone, at unit length; their tails would fill the package and add nothing
     noise: Floats  # [D]: on each axis, how much one work's theme varies, against how much artists do

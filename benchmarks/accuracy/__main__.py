@@ -17,6 +17,8 @@ _SIZES = {
     "sample": "the most works to copy, and the most mimics to attack",
     "regenerated": "how many of each also pass through the autoencoder",
     "ablation_units": "the most units of a group in the ablations",
+    "designs": "how many flat graphics to design from each template",
+    "filtered": "the most units to put through a shared filter",
     "padding": "how many fitting artists pad the largest registry; never more than half of them",
     "innocents": "the most images of each innocent population to search padded registries with",
     "proxies": "how many to make for each unit, if not the method's own number",

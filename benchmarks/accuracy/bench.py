@@ -21,6 +21,8 @@ class Sizes:
     sample: int = 90
     regenerated: int = 15
     ablation_units: int = 20
+    designs: int = 5
+    filtered: int = 30
     padding: int = 400
     innocents: int = 500
     proxies: int | None = None

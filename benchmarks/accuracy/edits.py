@@ -61,6 +61,11 @@ def edited(picture: Picture, edit: str) -> Picture:
     return read_picture(saved, edit)
 
 
+def as_png(image: Image.Image) -> Picture:
+    image.save(saved := io.BytesIO(), "PNG", compress_level=0)
+    return read_picture(saved, "picture")
+
+
 def regenerated(picture: Picture, cache: Path) -> Picture:
     """As Stable Diffusion's autoencoder redraws it. That takes seconds, so the result is kept."""
     file = cache / f"regenerated-{VAE_REVISION[:12]}-{VIEW_SIDE}" / f"{picture.digest}.png"

@@ -23,7 +23,7 @@ def fit_content_space(corpus: Corpus) -> Space:
     projection = _projection(others)
     vectors = projection(others.features)
     in_cohort = ~others.by_an_artist | (np.arange(len(vectors)) % -(-len(vectors) // _COHORT_ARTWORKS) == 0)
-    cohort = Cohort.of(vectors[in_cohort])
+    cohort = Cohort.of(np.concatenate([vectors[in_cohort], projection(others.doodles)]))
     pairs = innocent_pairs(subjects, projection, cohort)
     return Space(projection, cohort, Calibration.from_innocents([pairs], len(pairs), CONFIG.subject_caution))
 

@@ -12,14 +12,16 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from models.config import CONFIG
-from models.edits import rescan
+from models.edits import rescan, restore
 from models.encoder.runtime import Encoder
 from models.filenames import files_in
+from models.fitting.doodles import doodle
 from models.intake import Refusal, read_picture
 from models.intake.framing import VIEW_SIDE, views
 from models.types import Features, Mask, Progress, Rows, average, stack, unwatched
 
 SUBJECTS = "subjects"  # this source's folders are characters or objects, not artists
+_PICTURES_PER_DOODLE = 25
 
 
 class UnfitCorpus(ValueError):
@@ -45,8 +47,9 @@ class Corpus:
     features: Features
     sources: NDArray[np.str_]
     artists: NDArray[np.str_]
-    rescanned: Mask  # which pictures were also encoded as another scanner would have left them
+    rescanned: Mask  # which pictures were also encoded as another scanner or a filter would have left them
     rescans: Features  # those encodings, in order
+    doodles: Features
 
     def select(self, rows: Mask) -> Self:
         return type(self)(
@@ -55,6 +58,7 @@ class Corpus:
             self.artists[rows],
             self.rescanned[rows],
             {name: group[rows[self.rescanned]] for name, group in self.rescans.items()},
+            self.doodles,
         )
 
     @property
@@ -81,13 +85,17 @@ def read_corpus(folder: Path) -> list[Sample]:
 def encode_corpus(
     samples: Sequence[Sample], encoder: Encoder, progress: Progress = unwatched, side: int = VIEW_SIDE
 ) -> Corpus:
-    rescanned = np.arange(len(samples)) % CONFIG.rescan_every == 0
+    rows = np.arange(len(samples))
+    restored = rows % CONFIG.restore_every == 1
+    rescanned = restored | (rows % CONFIG.rescan_every == 0)
     features, rescans = [], []
     for row, sample in enumerate(samples):
         progress(row / len(samples), "Encoding")
         seen = sample.views(side)
         features.append(average(encoder(seen)))
         if rescanned[row]:
-            rescans.append(average(encoder([rescan(view, Random(row)) for view in seen])))
+            edit = restore if restored[row] else rescan
+            rescans.append(average(encoder([edit(view, Random(row)) for view in seen])))
     sources, artists = np.array([(sample.source, sample.artist) for sample in samples]).T
-    return Corpus(stack(features), sources, artists, rescanned, stack(rescans))
+    doodles = [encoder([doodle(seed, side)]) for seed in range(1 + len(samples) // _PICTURES_PER_DOODLE)]
+    return Corpus(stack(features), sources, artists, rescanned, stack(rescans), stack(doodles))

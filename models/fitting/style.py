@@ -61,7 +61,8 @@ def fit_style_projection(
     noise = CONFIG.work_noise / differences.clip(CONFIG.least_difference)
 
     heads = projection.of_standardised(pictures, heads)[:, : len(axes)]
-    members = unit_length(np.array([heads[rows].mean(axis=0) for rows in portfolios]))
+    doodles = projection(corpus.doodles)[:, : len(axes)]
+    members = unit_length(np.array([*(heads[rows].mean(axis=0) for rows in portfolios), *doodles]))
     by_source = [heads[corpus.by_an_artist & (corpus.sources == source)] for source in sources]
     return projection, Cohort(members, noise, _discriminant(by_source or [heads]))
 

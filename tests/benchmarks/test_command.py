@@ -22,8 +22,9 @@ def corpus(tmp_path):
 
 def test_a_painted_corpus_gives_tables_figures_and_plots(corpus):
     out = corpus / "out"
-    sections = ["acceptance", "peers", "paper", "audits", "copies"]
-    main([str(corpus), "--out", str(out), "--cache", str(corpus / "cache"), "--proxies", "0", "--sections", *sections])
+    sections = ["acceptance", "peers", "paper", "audits", "copies", "unfamiliar"]
+    sizes = ["--proxies", "0", "--designs", "1"]
+    main([str(corpus), "--out", str(out), "--cache", str(corpus / "cache"), *sizes, "--sections", *sections])
 
     results = json.loads((out / "results.json").read_text())
     assert list(results) == sections
@@ -34,5 +35,7 @@ def test_a_painted_corpus_gives_tables_figures_and_plots(corpus):
     audits = results["audits"]["tables"]["By track"]["repainted"]
     assert (audits["found"]["value"], audits["accused"]["value"]) == (1, 0)
     assert results["copies"]["tables"]["By edit"]["mirror"]["found"]["value"] == 1
+    graphics = results["unfamiliar"]["tables"]["Flat graphics"]["as a subject"]
+    assert (graphics["its own unit"]["value"], graphics["another template"]["count"]) == (1, 110)
     assert "| repainted | **100.0**" in (out / "acceptance.md").read_text()
     assert (out / "acceptance-by-track.png").read_bytes().startswith(b"\x89PNG")

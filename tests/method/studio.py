@@ -1,11 +1,10 @@
 """Painted pictures, and the units and suspects that the real method makes of them, each computed once."""
 
-import io
 from functools import cache
 
 from app.demo.painter import paint, unrelated
+from benchmarks.accuracy.edits import as_png
 from models.index import Index
-from models.intake import read_picture
 from models.search import search
 from models.types import Kind
 from models.watermark import Watermark, derive_key
@@ -14,15 +13,9 @@ WATERMARK = Watermark.parse("00112233445566778899aabbccddeeff")
 KEY = derive_key(b"the right z", "unit", b"secret")
 
 
-def as_read(image):
-    file = io.BytesIO()
-    image.save(file, "PNG", compress_level=0)
-    return read_picture(file, "picture.png")
-
-
 @cache
 def picture(manner, seed):
-    return as_read(paint(manner, seed) if manner else unrelated(seed))
+    return as_png(paint(manner, seed) if manner else unrelated(seed))
 
 
 class Studio:

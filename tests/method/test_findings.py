@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from app.demo.painter import paint
+from app.demo.painter import MANNERS, paint
+from benchmarks.accuracy.edits import as_png
+from benchmarks.accuracy.graphics import graphic
 from models.artefact import Artefact
 from models.distinctiveness import assess
 from models.domain import train_domain
@@ -18,7 +20,7 @@ from models.method import Method
 from models.projection import widen
 from models.proxies import RECIPES, make_proxy
 from models.types import Basis, Kind, Verdict
-from tests.method.studio import KEY, WATERMARK, Studio, as_read, picture
+from tests.method.studio import KEY, WATERMARK, Studio, picture
 
 
 @pytest.fixture
@@ -81,10 +83,24 @@ def test_subject_and_style_units_are_searched_together(studio, units):
     assert studio.search(studio.suspect("engraving"), mixed)[0].candidates[0].unit_id == "engraving"
 
 
+@pytest.mark.parametrize("kind", Kind)
+def test_pictures_do_not_match_merely_for_being_flat_or_abstract(studio, kind):
+    templates = ("sprite", "mascot", "mandala", "logo")
+    drawn = {name: [as_png(graphic(name, 0, pose)) for pose in range(4)] for name in templates}
+    drawn |= {manner: [picture(manner, seed) for seed in range(4)] for manner in MANNERS[:3]}
+    units = {
+        name: studio.method.compute_unit(zip("abc", pictures, strict=False), 3, kind, KEY, WATERMARK, 0)
+        for name, pictures in drawn.items()
+    }
+    for name, pictures in drawn.items():
+        suspect = studio.method.examine(pictures[3])
+        assert [unit for unit in units if studio.search(suspect, units, [unit])[0].verdict == Verdict.MATCH] == [name]
+
+
 def test_a_copy_names_its_work_and_where_it_lies(studio, units):
     page = Image.new("RGB", (800, 800), "#202428")
     page.paste(ImageOps.mirror(paint("stained glass", 3)).resize((400, 400)), (80, 320))
-    best = studio.search(studio.method.examine(as_read(page)), units)[0].candidates[0]
+    best = studio.search(studio.method.examine(as_png(page)), units)[0].candidates[0]
     assert (best.basis, best.matched, best.copy.work_id, best.copy.mirrored) == ("copy", True, "stained glass 3", True)
     assert np.array(best.copy.corners) == pytest.approx(np.array([(6, 4), (1, 4), (1, 9), (6, 9)]) / 10, abs=0.02)
 
@@ -92,14 +108,14 @@ def test_a_copy_names_its_work_and_where_it_lies(studio, units):
 def test_borders_do_not_change_the_finding(studio, units):
     plain = studio.search(studio.suspect("engraving"), units)[0]
     boxed = ImageOps.expand(paint("engraving", 100), (0, 150), "black")
-    finding = studio.search(studio.method.examine(as_read(boxed)), units)[0]
+    finding = studio.search(studio.method.examine(as_png(boxed)), units)[0]
     assert finding.verdict == plain.verdict
     assert finding.candidates[0].score == pytest.approx(plain.candidates[0].score, abs=0.05)
 
 
 def test_a_long_strip_is_recognised(studio, units):
     strip = Image.fromarray(np.vstack([paint("stained glass", seed) for seed in range(100, 106)]))
-    finding = studio.search(studio.method.examine(as_read(strip)), units)[0]
+    finding = studio.search(studio.method.examine(as_png(strip)), units)[0]
     assert (finding.verdict, finding.candidates[0].unit_id) == (Verdict.MATCH, "stained glass")
 
 
@@ -159,8 +175,8 @@ def test_many_style_units_do_not_stop_a_subject_from_matching(studio, units):
 
 def test_one_unit_full_of_variants_does_not_hide_a_copy_of_another(studio):
     suspect = picture("stained glass", 0)
-    variants = {f"variant {n}": as_read(suspect.image.crop((n, 0, 384, 384))) for n in range(6)}
-    original = {"original": as_read(ImageOps.mirror(suspect.image))}
+    variants = {f"variant {n}": as_png(suspect.image.crop((n, 0, 384, 384))) for n in range(6)}
+    original = {"original": as_png(ImageOps.mirror(suspect.image))}
     units = {
         name: studio.method.compute_unit(works.items(), len(works), Kind.STYLE, KEY, WATERMARK, 0)
         for name, works in (("latecomer", variants), ("owner", original))
@@ -187,7 +203,7 @@ def test_a_unit_that_gathers_the_commonest_manners_is_too_broad(studio):
 def test_pictures_examined_in_bulk_are_described_exactly_as_each_alone(studio):
     """An audit and a verification must agree, whatever else is in the batch."""
     sizes = [(256, 256), (900, 300), (256, 256)]
-    pictures = [as_read(paint("impasto", seed).resize(size)) for seed, size in enumerate(sizes)]
+    pictures = [as_png(paint("impasto", seed).resize(size)) for seed, size in enumerate(sizes)]
     together = list(Method.load("cpu", bulk=True).examine_each(enumerate(pictures)))
     assert [tag for tag, _ in together] == [0, 1, 2]
     for (_, suspect), alone in zip(together, map(studio.method.examine, pictures), strict=True):

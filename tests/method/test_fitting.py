@@ -30,6 +30,7 @@ def corpus_of(artists, seed, subjects=0):
         np.repeat([f"name {n}" for n in range(artists + subjects)], WORKS),
         rescanned,
         {name: group[rescanned] + np.float32(0.1) for name, group in features.items()},
+        {name: random.normal(size=(6, group.shape[1])).astype("f4") for name, group in features.items()},
     )
 
 
