@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,7 +15,7 @@ from models.index import Index
 from models.method import Suspect
 from models.pooling import parts, pool
 from models.quantisation import Packed
-from models.search import COPY_SCORE, LocalFeatureStore, discounted, find_copies
+from models.search import COPY_SCORE, CopyLocation, discounted
 from models.space import Points
 from models.types import Basis, Floats, Kind, Verdict
 from models.watermark import Watermark, extract
@@ -80,15 +80,15 @@ def matches_by_chance(images: int) -> int:
 class Audit:
     """Takes suspects one at a time, and keeps only their descriptors."""
 
-    def __init__(self, index: Index, store: LocalFeatureStore, unsearched: int = 0) -> None:
-        self._index, self._store, self._unsearched = index, store, unsearched
+    def __init__(self, index: Index, unsearched: int = 0) -> None:
+        self._index, self._unsearched = index, unsearched
         self._batch = Batch()
         self._copies: dict[str, dict[int, str]] = defaultdict(dict)  # unit id, distinct image, work id
 
-    def add(self, suspect: Suspect) -> int | None:
-        """The place of an earlier suspect, if this is that picture again."""
+    def add(self, suspect: Suspect, copies: Mapping[str, CopyLocation]) -> int | None:
+        """The place of an earlier suspect, if this is that picture again. `copies` come from `find_copies`."""
         if (original := self._batch.add(suspect)) is None:
-            for unit_id, copy in find_copies(self._index, suspect, self._store).items():
+            for unit_id, copy in copies.items():
                 self._copies[unit_id][len(self._batch) - 1] = copy.work_id
         return original
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import starmap
 from pathlib import Path
 from typing import Self
 
@@ -24,6 +23,7 @@ from models.encoder.stream import Tag, Views, encode_each
 from models.fitted import SHIPPED, STYLE_ENCODER_FILE, SURVEY_FILE, load_spaces, version_of
 from models.intake import Picture
 from models.intake.framing import VIEW_SIDE, views
+from models.overlap import overlapped
 from models.proxies import Editor, Proxy, ProxyGenerator
 from models.quantisation import Packed
 from models.space import Points, Space
@@ -97,12 +97,16 @@ class Method:
     def examine_each(self, pictures: Iterable[tuple[Tag, Picture]]) -> Iterator[tuple[Tag, Suspect]]:
         """As `examine`, in batches. Only the views of a picture wait for their turn."""
 
-        def framed(tag: Tag, picture: Picture) -> tuple[tuple[Tag, Views, Callable[[], LocalFeatures]], Views]:
-            seen, local_features = views(picture.image, self.view_side), LocalFeatures.of(picture.image)
-            return (tag, seen, lambda: local_features), seen
+        def framed(tagged: tuple[Tag, Picture]) -> tuple[tuple[Tag, Views, LocalFeatures], Views]:
+            tag, picture = tagged
+            seen = views(picture.image, self.view_side)
+            return (tag, seen, LocalFeatures.of(picture.image)), seen
 
-        for (tag, seen, local_features), features in encode_each(self.encoder, starmap(framed, pictures)):
-            yield tag, self._suspect(seen, local_features, features)
+        def placed(encoded: tuple[tuple[Tag, Views, LocalFeatures], Features]) -> tuple[Tag, Suspect]:
+            (tag, seen, local_features), features = encoded
+            return tag, self._suspect(seen, lambda: local_features, features)
+
+        return overlapped(placed, encode_each(self.encoder, overlapped(framed, pictures)))
 
     def _suspect(self, seen: Views, local_features: Callable[[], LocalFeatures], features: Features) -> Suspect:
         points = {kind: space.cohort.place(space.projection(features)) for kind, space in self.spaces.items()}
@@ -119,7 +123,7 @@ class Method:
         progress: Progress = unwatched,
         generator: ProxyGenerator | None = None,
     ) -> ComputedUnit:
-        """The computation stage. `works` yields `count` pictures with their ids, and only one is held at a time."""
+        """The computation stage. `works` yields `count` pictures with their ids, and only a few are held at a time."""
         if proxies is None:
             proxies = self.config.gpu_proxies if self.encoder.on_gpu else self.config.cpu_proxies
         generator = generator or Editor(self.config.recipes, self.view_side)
@@ -131,17 +135,22 @@ class Method:
         def report() -> None:
             progress(len(encoded) / passes, "reading the works")
 
-        def framed(work_id: str, picture: Picture) -> tuple[str, Views]:
-            report()
+        def reported() -> Iterator[tuple[str, Picture]]:
+            for work in works:
+                report()
+                yield work
+
+        def framed(work: tuple[str, Picture]) -> tuple[tuple[str, Image.Image, bytes], Views]:
+            work_id, picture = work
             seen = views(picture.image, self.view_side)
             shown = seen if generator.side == self.view_side else views(picture.image, generator.side)
-            middles.append(shown[len(shown) // 2])
-            local_features[work_id] = LocalFeatures.of(picture.image).to_bytes()
-            return work_id, seen
+            return (work_id, shown[len(shown) // 2], LocalFeatures.of(picture.image).to_bytes()), seen
 
         report()
-        for _, row in encode_each(self.encoder, starmap(framed, works)):
+        for (work_id, middle, stored), row in encode_each(self.encoder, overlapped(framed, reported())):
             encoded.append(row)
+            middles.append(middle)
+            local_features[work_id] = stored
             report()
         features, space = stack(encoded), self.spaces[kind]
         vectors, contents = space.projection(features), self._content(features)

@@ -1,6 +1,6 @@
 """Examine an audit's stored images, a few in memory at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 
 from sqlalchemy.orm import Session
@@ -14,13 +14,14 @@ from app.verifications.catalogue import Catalogue
 from models import audit as pooling
 from models.batch import Batch
 from models.intake import Picture, Refusal, read_picture
+from models.method import Suspect
 from models.overlap import overlapped
-from models.search import search
+from models.search import Finding, find_copies, search
 from models.types import Progress
 from models.watermark import Watermark
 from workers.context import Record, Worker
 
-_DECODERS = 2
+_Read = tuple[AuditImage, str, int | None]  # and its digest and frame
 
 
 def run_audit(worker: Worker, audit_id: str, progress: Progress) -> Record:
@@ -34,15 +35,15 @@ def run_audit(worker: Worker, audit_id: str, progress: Progress) -> Record:
     snapshot = _catalogue_of(worker).current()
     index, unsearched = snapshot.scope(submitter.id if submitter.role is Role.ARTIST else None, audit.unit_id)
     store = partial(snapshot.local_features, registry.files)
-    batch = pooling.Audit(index, store, unsearched) if audit.kind is AuditKind.AUDIT else Batch()
+    batch = pooling.Audit(index, unsearched) if audit.kind is AuditKind.AUDIT else Batch()
     examined: list[results.Examined] = []
     refusals: dict[int, str] = {}
 
     def report() -> None:
         progress((len(examined) + len(refusals)) / (len(images) + 1), "examining the images")
 
-    def readable() -> Iterator[tuple[tuple[AuditImage, str, int | None], Picture]]:
-        decoded = overlapped(partial(_decode, registry.files), images, _DECODERS)
+    def readable() -> Iterator[tuple[_Read, Picture]]:
+        decoded = overlapped(partial(_decode, registry.files), images)
         for image, picture in zip(images, decoded, strict=True):
             report()  # a batch of large files is too long to go without hearing of a cancellation
             if isinstance(picture, str):
@@ -50,11 +51,17 @@ def run_audit(worker: Worker, audit_id: str, progress: Progress) -> Record:
             else:
                 yield (image, picture.digest, picture.frame), picture
 
+    def searched(tagged: tuple[_Read, Suspect]) -> tuple[_Read, Finding | None, Callable[[], int | None]]:
+        """The search may run beside others. Joining the batch must wait its turn."""
+        read, suspect = tagged
+        if isinstance(batch, Batch):
+            return read, search(index, suspect, store, unsearched=unsearched), partial(batch.add, suspect)
+        return read, None, partial(batch.add, suspect, find_copies(index, suspect, store))
+
     report()
-    for read, suspect in worker.method.examine_each(readable()):
+    for read, finding, join in overlapped(searched, worker.method.examine_each(readable())):
         report()
-        finding = search(index, suspect, store, unsearched=unsearched) if isinstance(batch, Batch) else None
-        examined.append(results.Examined(*read, finding, batch.add(suspect)))
+        examined.append(results.Examined(*read, finding, join()))
 
     def credentials(unit_id: str) -> tuple[bytes, Watermark]:
         secrets = snapshot.listings[unit_id].credentials
@@ -62,8 +69,8 @@ def run_audit(worker: Worker, audit_id: str, progress: Progress) -> Record:
 
     progress(len(images) / (len(images) + 1), "weighing the evidence")
     pooled = batch.conclude(credentials) if isinstance(batch, pooling.Audit) else None
-    searched = len(index.units)
-    found = results.Found(examined, refusals, pooled, snapshot.listings, searched, unsearched, worker.method.version)
+    units = len(index.units)
+    found = results.Found(examined, refusals, pooled, snapshot.listings, units, unsearched, worker.method.version)
 
     def record(session: Session) -> None:
         results.record(session, audit_id, found)

@@ -1,14 +1,14 @@
 """Compute a new version of a unit from its stored works."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 
 from sqlalchemy.orm import Session
 
 from app.disputes.detection import CopyCheck, Holdings
 from app.units import credentials, versions
-from app.units.tables import Unit
+from app.units.tables import Unit, Work
 from models.intake import Picture, read_picture
+from models.overlap import overlapped
 from models.types import Progress
 from workers.context import Record, Worker
 
@@ -19,17 +19,16 @@ def compute_unit(worker: Worker, unit_id: str, progress: Progress) -> Record:
         unit = session.get_one(Unit, unit_id)
         works = versions.works_to_compute(registry, session, unit)
 
-    def pictures() -> Iterator[tuple[str, Picture]]:
-        for work in works:
-            with registry.files.open(work.sha256) as original:
-                yield work.id, read_picture(original, work.id)
+    def decoded(work: Work) -> tuple[str, Picture]:
+        with registry.files.open(work.sha256) as original:
+            return work.id, read_picture(original, work.id)
 
     secrets = credentials.unseal(registry.vault, unit)
     progress(0, "loading the encoder")
     generator = worker.surrogate if unit.allow_surrogate else None
     proxies = registry.settings.proxies
     computed = worker.method.compute_unit(
-        pictures(), len(works), unit.kind, secrets.key, secrets.watermark, proxies, progress, generator
+        overlapped(decoded, works), len(works), unit.kind, secrets.key, secrets.watermark, proxies, progress, generator
     )
     progress(1, "looking for other owners' copies")
     check = CopyCheck(registry, _holdings_of(worker), unit, computed)

@@ -7,7 +7,7 @@ from benchmarks.accuracy.dataset import Unit
 from models.audit import Audit, AuditFinding
 from models.index import Index
 from models.method import ComputedUnit, Method, Suspect
-from models.search import Finding, read_bits, search
+from models.search import Finding, find_copies, read_bits, search
 from models.types import Basis, Verdict
 from models.watermark import Watermark, derive_key
 
@@ -64,9 +64,9 @@ class Registry:
         return Answer(finding, best.unit_id, best.basis, best.false_match_rate, bit_accuracy)
 
     def audit(self, suspects: Iterable[Suspect], only: Iterable[Unit] | None = None) -> AuditFinding:
-        audit = Audit(self._among(only), self._local_features)
+        audit = Audit(index := self._among(only))
         for suspect in suspects:
-            audit.add(suspect)
+            audit.add(suspect, find_copies(index, suspect, self._local_features))
         return audit.conclude(credentials)
 
     def _among(self, only: Iterable[Unit] | None) -> Index:

@@ -11,6 +11,7 @@ from app.audits import submission
 from models.batch import Batch
 from models.intake.framing import views
 from models.intake.limits import MAX_AUDIT_IMAGES
+from models.overlap import THREADS
 from tests.service.harness import encoded, eventually, mimic, ok, picture, problem, stranger, works, zipped
 from tests.service.upgrades import restart_with_a_new_method
 
@@ -212,7 +213,7 @@ def test_the_job_holds_few_pictures_at_a_time(site, monkeypatch):
 
     monkeypatch.setattr("models.method.views", watched)
     assert audited(site, outputs() * 3)["result"]["counts"] == {"distinct": 6, "duplicates": 12, "refused": 0}
-    assert max(held) <= 2
+    assert max(held) <= THREADS + 2 < len(held) / 2
 
 
 @one_database
