@@ -19,7 +19,7 @@ from models.overlap import overlapped
 from models.search import Finding, find_copies, search
 from models.types import Progress
 from models.watermark import Watermark
-from workers.context import Record, Worker
+from workers.context import DECODERS, Record, Worker
 
 _Read = tuple[AuditImage, str, int | None]  # and its digest and frame
 
@@ -43,7 +43,7 @@ def run_audit(worker: Worker, audit_id: str, progress: Progress) -> Record:
         progress((len(examined) + len(refusals)) / (len(images) + 1), "examining the images")
 
     def readable() -> Iterator[tuple[_Read, Picture]]:
-        decoded = overlapped(partial(_decode, registry.files), images)
+        decoded = overlapped(partial(_decode, registry.files), images, DECODERS)
         for image, picture in zip(images, decoded, strict=True):
             report()  # a batch of large files is too long to go without hearing of a cancellation
             if isinstance(picture, str):

@@ -10,7 +10,7 @@ from app.units.tables import Unit, Work
 from models.intake import Picture, read_picture
 from models.overlap import overlapped
 from models.types import Progress
-from workers.context import Record, Worker
+from workers.context import DECODERS, Record, Worker
 
 
 def compute_unit(worker: Worker, unit_id: str, progress: Progress) -> Record:
@@ -27,8 +27,9 @@ def compute_unit(worker: Worker, unit_id: str, progress: Progress) -> Record:
     progress(0, "loading the encoder")
     generator = worker.surrogate if unit.allow_surrogate else None
     proxies = registry.settings.proxies
+    pictures = overlapped(decoded, works, DECODERS)
     computed = worker.method.compute_unit(
-        overlapped(decoded, works), len(works), unit.kind, secrets.key, secrets.watermark, proxies, progress, generator
+        pictures, len(works), unit.kind, secrets.key, secrets.watermark, proxies, progress, generator
     )
     progress(1, "looking for other owners' copies")
     check = CopyCheck(registry, _holdings_of(worker), unit, computed)

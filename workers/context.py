@@ -20,6 +20,8 @@ from models.proxies import ProxyGenerator
 
 log = logging.getLogger(__name__)
 
+DECODERS = 2  # each holds a whole file, and a cancelled job waits for them
+
 # A job's last step, run in the transaction that marks it done.
 Record = Callable[[Session], None]
 

@@ -50,7 +50,7 @@ def compare(
     with progress_bar() as bar:
         task = bar.add_task("Computing the unit", total=1)
         unit = method.compute_unit(
-            _distinct(_pictures(works, [])),  # read again, so that only one is in memory
+            _distinct(_pictures(works, [])),  # read again, so that only a few are in memory
             count,
             Kind(kind),
             secrets.token_bytes(32),
