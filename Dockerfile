@@ -1,5 +1,5 @@
 # One image for the API and for workers. PyTorch's default build runs on a CPU and, given a driver, on a CUDA GPU.
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 # Name PyTorch's index of CPU builds here for an image that is several GB smaller, and cannot use a GPU.
 ARG TORCH_INDEX=""
 RUN python -m venv /opt/zmark
@@ -10,7 +10,7 @@ RUN pip install --constraint constraints.txt ${TORCH_INDEX:+--index-url "$TORCH_
 COPY . .
 RUN pip install --constraint constraints.txt .
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 RUN useradd --uid 10001 --create-home zmark && install -d -o zmark -m 700 /data /cache
 COPY --from=build /opt/zmark /opt/zmark
 ENV PATH=/opt/zmark/bin:$PATH ZMARK_DATA_DIR=/data ZMARK_HOST=0.0.0.0 XDG_CACHE_HOME=/cache

@@ -1,24 +1,21 @@
 """The two ways in which services read: one row that must exist, and one page of a list."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from sqlalchemy import Select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from app.errors import NotFound
-from app.schemas import Item, Page, Paging
-
-Row = TypeVar("Row")
+from app.schemas import Page, Paging
 
 
-def one(session: Session, query: Select[Row], what: str) -> Row:
+def one[Row](session: Session, query: Select[Row], what: str) -> Row:
     if (row := session.scalar(query)) is None:
         raise NotFound(what)
     return row
 
 
-def page(
+def page[Row, Item](
     session: Session, query: Select[Row], id: InstrumentedAttribute[str], paging: Paging, show: Callable[[Row], Item]
 ) -> Page[Item]:
     if paging.after:

@@ -1,11 +1,9 @@
 """Shapes and field types that every feature shares."""
 
 import unicodedata
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
-
-Item = TypeVar("Item")
 
 
 class Schema(BaseModel):
@@ -35,7 +33,7 @@ class Paging(Schema):
     """The `next` of the page before."""
 
 
-class Page(Schema, Generic[Item]):
+class Page[Item](Schema):
     items: list[Item]
     """Newest first."""
     next: str | None

@@ -33,8 +33,8 @@ class Calibration:
         """
         worst, levels = np.max([_curve(pairs) for pairs in strata], axis=0), _LEVELS - np.log10(caution)
         # The first point only keeps the order of distant units.
-        closenesses, levels = (np.array([points[0] - 3, *points], np.float32) for points in (worst, levels))
-        return cls(closenesses, levels, 3 / look_alikes, extra_chances)
+        closenesses, scores = (np.array([points[0] - 3, *points], np.float32) for points in (worst, levels))
+        return cls(closenesses, scores, 3 / look_alikes, extra_chances)
 
     def closeness_at(self, score: float) -> float:
         return float(np.interp(score, self.levels, self.closenesses))

@@ -9,7 +9,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
-from threading import Lock
 from typing import Any, Self
 
 import cv2
@@ -67,7 +66,6 @@ CONFIG = CopyConfig()
 
 # SIFT's 4 x 4 x 8 histogram as it would be in the mirrored picture, which saves detecting features twice.
 _MIRRORED_BINS = np.arange(128).reshape(4, 4, 8)[::-1, :, -np.arange(8)].ravel()
-_PARSING = Lock()  # numpy reads its headers with `ast`, which is not thread-safe in Python 3.11.7
 
 
 @dataclass(frozen=True)
@@ -113,8 +111,7 @@ class LocalFeatures:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        with _PARSING:
-            return cls(**np.load(io.BytesIO(data), allow_pickle=False))
+        return cls(**np.load(io.BytesIO(data), allow_pickle=False))
 
     @cached_property
     def directions(self) -> Floats:

@@ -19,7 +19,7 @@ from models.distinctiveness import Distinctiveness, assess
 from models.domain import Proxies, train_domain
 from models.encoder.cache import CachedEncoder
 from models.encoder.runtime import Encoder, load_encoder
-from models.encoder.stream import Tag, Views, encode_each
+from models.encoder.stream import Views, encode_each
 from models.fitted import SHIPPED, STYLE_ENCODER_FILE, SURVEY_FILE, load_spaces, version_of
 from models.intake import Picture
 from models.intake.framing import VIEW_SIDE, views
@@ -94,7 +94,7 @@ class Method:
         # Only now: the encoder needs every core, and the projection and the search need one.
         return self._suspect(seen, _describers.submit(LocalFeatures.of, picture.image).result, features)
 
-    def examine_each(self, pictures: Iterable[tuple[Tag, Picture]]) -> Iterator[tuple[Tag, Suspect]]:
+    def examine_each[Tag](self, pictures: Iterable[tuple[Tag, Picture]]) -> Iterator[tuple[Tag, Suspect]]:
         """As `examine`, in batches. Only the views of a picture wait for their turn."""
 
         def framed(tagged: tuple[Tag, Picture]) -> tuple[tuple[Tag, Views, LocalFeatures], Views]:

@@ -41,7 +41,7 @@ class Packed:
 
     @property
     def floats(self) -> Floats:
-        return self.levels * self.scales
+        return np.multiply(self.levels, self.scales, dtype=np.float32)
 
     def products(self, others: Self) -> Floats:
         """Every inner product, [these, others]. The sums are whole numbers, so every machine gets the same."""

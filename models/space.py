@@ -71,7 +71,8 @@ class Cohort:
         return replace(self, sources=replace(self.sources, surcharges=surcharges))
 
     def cosines(self, vectors: Floats) -> Floats:
-        return vectors[:, : self.members.shape[1]] @ self.members.T
+        cosines: Floats = vectors[:, : self.members.shape[1]] @ self.members.T
+        return cosines
 
     def place(self, suspects: Floats, skip: int = 0, crowding: float = CONFIG.crowding) -> Points:
         """A suspect's allowance grows with its mean cosine to its nearest members, less the first `skip`."""

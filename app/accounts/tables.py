@@ -18,8 +18,8 @@ class Account(Table):
     suspended_at: Mapped[datetime | None]
     erased_at: Mapped[datetime | None]
 
-    keys: Mapped[list["ApiKey"]] = relationship(order_by="ApiKey.id")
-    login: Mapped["Login | None"] = relationship(back_populates="account")
+    keys: Mapped[list[ApiKey]] = relationship(order_by="ApiKey.id")
+    login: Mapped[Login | None] = relationship(back_populates="account")
 
     @property
     def username(self) -> str | None:

@@ -80,7 +80,7 @@ def password_link(
     say(links.reset_password(open_registry(), account_id, url).url)
 
 
-def _show_key(issued: "IssuedKey", as_json: bool) -> None:
+def _show_key(issued: IssuedKey, as_json: bool) -> None:
     if as_json:
         print_json(issued.model_dump())
     else:

@@ -145,7 +145,7 @@ def _draw(
     return folder
 
 
-def _keep(pictures: "Iterator[Image.Image]", count: int, folder: Path) -> None:
+def _keep(pictures: Iterator[Image.Image], count: int, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     err.print(plain(f"Drawing {count} images into {folder}."), soft_wrap=True)
     with progress_bar() as bar:

@@ -106,7 +106,7 @@ def replace_key(
     say(f"The registry now signs with key {ring['keys'][0]['id']}. Checkers need its list of keys again.")
 
 
-def _pins(sources: Sequence[str]) -> "Pins":
+def _pins(sources: Sequence[str]) -> Pins:
     from app.evidence.pins import HEX_KEY, Pins, read_pins
 
     pins = []
@@ -119,7 +119,7 @@ def _pins(sources: Sequence[str]) -> "Pins":
     return Pins(pins)
 
 
-def _roots(paths: Sequence[Path]) -> list["Certificate"]:
+def _roots(paths: Sequence[Path]) -> list[Certificate]:
     from cryptography.x509 import load_pem_x509_certificates
 
     try:

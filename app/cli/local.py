@@ -119,7 +119,7 @@ def fit(
     say(f"Wrote method {version} to {out}.")
 
 
-def _pictures(path: Path, refused: list[Json]) -> Iterator[tuple[str, "Picture"]]:
+def _pictures(path: Path, refused: list[Json]) -> Iterator[tuple[str, Picture]]:
     from models.intake import Refusal, read_picture, unpack
 
     for name, file in files_under([path]):
@@ -131,7 +131,7 @@ def _pictures(path: Path, refused: list[Json]) -> Iterator[tuple[str, "Picture"]
                     refused.append({"filename": entry.name, "code": refusal.code, "detail": str(refusal)})
 
 
-def _distinct(pictures: Iterator[tuple[str, "Picture"]]) -> Iterator[tuple[str, "Picture"]]:
+def _distinct(pictures: Iterator[tuple[str, Picture]]) -> Iterator[tuple[str, Picture]]:
     """Each picture once, under a name of its own: two zips may both hold a `1.jpg`."""
     digests, names = set(), Counter[str]()
     for name, picture in pictures:

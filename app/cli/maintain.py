@@ -42,7 +42,7 @@ def restore(folder: Annotated[Path, typer.Argument(help="From `zmark backup`.")]
     _fail_if_incomplete(manifest)
 
 
-def _fail_if_incomplete(manifest: "Manifest") -> None:
+def _fail_if_incomplete(manifest: Manifest) -> None:
     if missing := manifest.missing_files:
         complain(
             f"{len(missing)} more were lost, damaged or being erased during the backup. Its backup.json lists them."

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from app.settings import Settings
 
 
-def settings_or_exit() -> "Settings":
+def settings_or_exit() -> Settings:
     from app.settings import InvalidSettings, read_settings
 
     try:
@@ -23,7 +23,7 @@ def settings_or_exit() -> "Settings":
         raise typer.Exit(2) from error
 
 
-def open_registry(*, migrate: bool = True) -> "Registry":
+def open_registry(*, migrate: bool = True) -> Registry:
     from app.registry import Registry
 
     return Registry(settings_or_exit(), migrate=migrate)

@@ -6,6 +6,7 @@ late. So a file that no row names after that moment, and that is still doomed, i
 
 from collections.abc import Collection, Iterator
 from datetime import timedelta
+from itertools import batched
 
 from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
@@ -76,9 +77,8 @@ def doom_strays(registry: Registry) -> None:
 
 
 def _marked(registry: Registry, digests: Collection[str], size: int) -> Iterator[dict[bytes, str]]:
-    listed = list(digests)
-    for start in range(0, len(listed), size):
-        yield {_mark(registry, digest): digest for digest in listed[start : start + size]}
+    for batch in batched(digests, size, strict=False):
+        yield {_mark(registry, digest): digest for digest in batch}
 
 
 def _mark(registry: Registry, digest: str) -> bytes:

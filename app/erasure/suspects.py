@@ -1,7 +1,5 @@
 """Erasing verifications, audits and single images of audits."""
 
-from typing import TypeVar
-
 from sqlalchemy import ColumnElement, func, select, update
 
 from app.audits.tables import Audit, AuditImage, AuditUnit
@@ -17,8 +15,6 @@ from app.verifications.tables import Candidate, Verification
 
 ERASED_IMAGE = "Erased image"
 
-_Search = TypeVar("_Search", Verification, Audit)
-
 
 def with_reruns(erasure: Erasure, first: Verification | Audit) -> list[str]:
     """A rerun holds the same suspects, under the same names."""
@@ -30,7 +26,9 @@ def with_reruns(erasure: Erasure, first: Verification | Audit) -> list[str]:
     return family
 
 
-def searches_of(erasure: Erasure, table: type[_Search], account_id: str) -> ColumnElement[bool]:
+def searches_of[Search: (Verification, Audit)](
+    erasure: Erasure, table: type[Search], account_id: str
+) -> ColumnElement[bool]:
     """With the reruns that admins made of them, which repeat the account's files and words."""
     own = table.account_id == account_id
     reruns = erasure.session.scalars(select(table).where(~own, table.rerun_of.in_(select(table.id).where(own)))).all()

@@ -78,7 +78,7 @@ def check(file: BinaryIO, pins: Pins, extras: Extras | None = None) -> Outcome:
         passed(_identifier(document, extras.identifier))
     except Rejected as rejection:
         reason = str(rejection)
-    except (ValueError, LookupError, TypeError, RecursionError):
+    except ValueError, LookupError, TypeError, RecursionError:
         reason = "The file is malformed."
     else:
         what = "certificate of" if document.kind == "certificate" else "report on"
@@ -152,7 +152,7 @@ def _restates(whole: Any, part: Any) -> bool:
     if isinstance(part, dict):
         return isinstance(whole, dict) and all(name in whole and _restates(whole[name], part[name]) for name in part)
     if isinstance(part, list):
-        return isinstance(whole, list) and len(whole) == len(part) and all(map(_restates, whole, part))
+        return isinstance(whole, list) and len(whole) == len(part) and all(map(_restates, whole, part, strict=True))
     return bool(whole == part) and isinstance(whole, bool) == isinstance(part, bool)
 
 

@@ -56,7 +56,7 @@ def _erased_positions(session: Session) -> set[int]:
     for record in session.scalars(select(Entry.record).where(Entry.event == Event.ERASURE)):
         try:
             positions.update(json.loads(record or b"")["facts"]["positions"])
-        except (ValueError, KeyError):  # the walk reports a damaged record
+        except ValueError, KeyError:  # the walk reports a damaged record
             continue
     return positions
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import datetime
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from typing import Literal
 
@@ -114,7 +114,7 @@ def restore(settings: Settings, folder: Path) -> Manifest:
 def _checked_manifest(folder: Path) -> Manifest:
     try:
         manifest = Manifest.model_validate_json((folder / _MANIFEST).read_bytes())
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         raise UnusableBackup(f"{folder} has no {_MANIFEST}: it is not a backup, or one that was cut short.") from None
     except ValidationError:
         raise UnusableBackup(f"{folder / _MANIFEST} is damaged, or from a later version of Zmark.") from None
@@ -174,9 +174,9 @@ def _copy_files(digests: Iterable[str], source: FileStore, target: FileStore) ->
             target.delete(digest)
         return bool(target.put(data))
 
-    lost, remaining = [], iter(digests)
+    lost = []
     with ThreadPoolExecutor(8) as pool:  # each file waits for a disk to sync, or for S3 to answer
-        while batch := list(islice(remaining, _BATCH)):
+        for batch in batched(digests, _BATCH, strict=False):
             lost += [digest for digest, copied in zip(batch, pool.map(copy, batch), strict=True) if not copied]
     return lost
 

@@ -5,11 +5,9 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import Self, TypeVar
+from typing import Self
 
 from models.types import Kind
-
-T = TypeVar("T")
 
 _STRANGERS = "strangers"
 _PAINTERS_OF_SEVERAL_UNITS = ("van_gogh", "picasso")
@@ -102,6 +100,6 @@ class Dataset:
         return [unit for unit in self.units if unit.author in authors]
 
 
-def sample(items: Sequence[T], most: int) -> list[T]:
+def sample[T](items: Sequence[T], most: int) -> list[T]:
     """The same choice in every run. A smaller sample is the start of a larger one, so they share cached features."""
     return Random(0).sample(items, len(items))[:most]

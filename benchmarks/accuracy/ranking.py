@@ -30,7 +30,8 @@ def by_cosine(embed: Callable[[Item], Floats]) -> Scorer:
 
     def score(group: Dataset, suspects: Sequence[Item]) -> Floats:
         means = np.stack([directions(group.works_of(unit)).mean(axis=0) for unit in group.units])
-        return directions(suspects) @ unit_length(means).T
+        cosines: Floats = directions(suspects) @ unit_length(means).T
+        return cosines
 
     return score
 

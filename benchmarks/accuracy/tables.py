@@ -15,7 +15,7 @@ class Table:
     title: str
     note: str
     rows: Mapping[str, Mapping[str, Cell]]
-    plot: Callable[["Table"], Figure] | None = None
+    plot: Callable[[Table], Figure] | None = None
 
     @property
     def columns(self) -> list[str]:

@@ -11,12 +11,10 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import psycopg
 import redis
-
-Result = TypeVar("Result")
 
 PATIENCE_SECONDS = 600  # only a hang should reach it
 
@@ -25,7 +23,7 @@ class NotInstalled(Exception):
     pass
 
 
-def wait_for(
+def wait_for[Result](
     poll: Callable[[], Result | None], what: str, pause: float = 0.1, seconds: float = PATIENCE_SECONDS
 ) -> Result:
     deadline = time.monotonic() + seconds

@@ -128,14 +128,15 @@ class Crowd:
         jobs = _add_jobs(session, cast.audit, audits, submitters)
         unseen = [{"pixel_digest": secrets.token_hex(32)} for _ in units]
         searches = _columns(id=verifications, account_id=submitters)
-        _copy(session, Verification, {"id": cast.verification}, map(dict.__or__, searches, unseen))
+        _copy(session, Verification, {"id": cast.verification}, map(dict.__or__, searches, unseen, strict=True))
         candidates = _columns(verification_id=verifications, unit_id=units)
         _copy(session, Candidate, {"verification_id": cast.verification}, candidates)
         parties = _columns(unit_id=units, owner_id=owners, submitter_id=submitters, verification_id=verifications)
         _copy(session, Match, {"id": cast.match}, (row | {"id": new_id("match")} for row in parties))
         _copy(session, Audit, {"id": cast.audit}, _columns(id=audits, account_id=submitters, job_id=jobs))
         _copy(session, AuditUnit, {"audit_id": cast.audit}, _columns(audit_id=audits, unit_id=units))
-        _copy(session, AuditImage, {"audit_id": cast.audit}, map(dict.__or__, _columns(audit_id=audits), unseen))
+        images = map(dict.__or__, _columns(audit_id=audits), unseen, strict=True)
+        _copy(session, AuditImage, {"audit_id": cast.audit}, images)
 
 
 def _add_jobs(session: Session, like_that_of: str, subjects: Sequence[str], owners: Sequence[str]) -> list[str]:

@@ -6,11 +6,8 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
 
 import psutil
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,7 @@ class Table:
     rows: Sequence[Sequence[str]]
 
     @classmethod
-    def of(cls, targets: Iterable[Target]) -> "Table":
+    def of(cls, targets: Iterable[Target]) -> Table:
         rows = [(target.work, target.goal, target.measured, "yes" if target.met else "NO") for target in targets]
         return cls(("work", "target", "measured", "met"), rows)
 
@@ -44,7 +41,7 @@ def timed(action: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def each_timed(action: Callable[[Item], object], items: Iterable[Item]) -> list[float]:
+def each_timed[Item](action: Callable[[Item], object], items: Iterable[Item]) -> list[float]:
     time.sleep(0.5)  # the threads of whatever ran before spin for a while after their last task
     return [timed(lambda: action(item)) for item in items]  # noqa: B023  (it is called at once)
 

@@ -59,7 +59,7 @@ class Stage:
         return self._site(self.plan.units, self.plan.log_entries)
 
     @cached_property
-    def plain(self) -> "PlainScript":
+    def plain(self) -> PlainScript:
         from benchmarks.speed.plain import PlainScript  # torch
 
         return PlainScript()

@@ -2,11 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 import torch
-
-T = TypeVar("T")
 
 
 def choose_device(device: str) -> torch.device:
@@ -22,7 +19,7 @@ class Batch:
 
     size: int
 
-    def attempt(self, work: Callable[[int], T]) -> T:
+    def attempt[T](self, work: Callable[[int], T]) -> T:
         while True:
             try:
                 return work(self.size)

@@ -1,5 +1,6 @@
 """Run the network: int8 in ONNX Runtime on a CPU, half precision in torch on a GPU."""
 
+import ctypes
 import hashlib
 import os
 import subprocess
@@ -7,7 +8,6 @@ import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Protocol
 
@@ -87,8 +87,9 @@ def load_encoder(survey_file: Path, device: str, bulk: bool = False) -> Encoder:
 
 
 def _has_cuda() -> bool:
-    # Importing torch takes seconds and a few hundred megabytes, and a CPU build's answer is known.
-    if version("torch").endswith("+cpu"):
+    try:  # importing torch takes seconds and half a gigabyte, and without NVIDIA's driver its answer is known
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
         return False
     import torch
 

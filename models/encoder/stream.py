@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
-from typing import TypeVar
+from itertools import batched, chain
 
 from PIL import Image
 
@@ -13,20 +12,18 @@ from models.types import Features, average, stack
 
 _BATCH = 16
 
-Tag = TypeVar("Tag")
 Views = Sequence[Image.Image]
 
 
-def encode_each(encoder: Encoder, pictures: Iterable[tuple[Tag, Views]]) -> Iterator[tuple[Tag, Features]]:
+def encode_each[Tag](encoder: Encoder, pictures: Iterable[tuple[Tag, Views]]) -> Iterator[tuple[Tag, Features]]:
     """One row of features for each picture, in order. It reads at most two batches ahead."""
-    waiting = iter(pictures)
-    batches = iter(lambda: list(islice(waiting, _BATCH)), [])
+    batches = batched(pictures, _BATCH, strict=False)
     return chain.from_iterable(overlapped(partial(_encode, encoder), batches, 1))
 
 
-def _encode(encoder: Encoder, batch: Sequence[tuple[Tag, Views]]) -> list[tuple[Tag, Features]]:
+def _encode[Tag](encoder: Encoder, batch: Sequence[tuple[Tag, Views]]) -> list[tuple[Tag, Features]]:
     seen = [view for _, views in batch for view in views]  # a panorama has several
-    features = stack([encoder(seen[start : start + _BATCH]) for start in range(0, len(seen), _BATCH)])
+    features = stack([encoder(views) for views in batched(seen, _BATCH, strict=False)])
     encoded, end = [], 0
     for tag, views in batch:
         start, end = end, end + len(views)

@@ -34,8 +34,8 @@ def principal_axes(rows: Floats, count: int) -> Floats:
     probes = np.random.default_rng(0).standard_normal((len(rows), min(count + _SPARE_PROBES, *rows.shape)), np.float32)
     for _ in range(_POWER_STEPS):
         probes = linalg.qr(rows @ (rows.T @ probes), mode="economic")[0]
-    axes: Floats = linalg.svd(probes.T @ rows, full_matrices=False)[2][:count]
-    return as_stored(axes)
+    axes = linalg.svd(probes.T @ rows, full_matrices=False)[2][:count]
+    return as_stored(np.asarray(axes, np.float32))
 
 
 def _family(group: str) -> str:

@@ -73,7 +73,7 @@ def _attempt(source: BinaryIO, name: str) -> Picture | None:
     """None if the decoder fails. Its error is dropped here, because the traceback holds the half-decoded image."""
     try:
         return _decode(source, name)
-    except (Refusal, MemoryError):
+    except Refusal, MemoryError:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as fault:
         raise _too_many_pixels(name) from fault

@@ -1,7 +1,3 @@
-import gc
-import time
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
@@ -130,29 +126,3 @@ def test_the_same_layout_with_other_brushwork_is_not_a_copy():
 def test_a_picture_without_features_confirms_nothing():
     gradient = Image.linear_gradient("L").convert("RGB")
     assert [aligned(*pair) for pair in ((gradient, WORK), (WORK, gradient), (gradient, gradient))] == [None] * 3
-
-
-def test_threads_read_stored_features_while_finalisers_run():
-    class Litter:
-        """Each collection finds one, which lets another thread run and leaves the next."""
-
-        def __init__(self):
-            self.cycle = self
-
-        def __del__(self):
-            time.sleep(0)
-            if littering:
-                Litter()
-
-    def read(depth):
-        return read(depth - 1) if depth else LocalFeatures.from_bytes(stored).to_bytes()
-
-    stored, usual, littering = LocalFeatures.of(WORK).to_bytes(), gc.get_threshold(), True
-    gc.set_threshold(5, 1, 10**6)
-    try:
-        Litter()
-        with ThreadPoolExecutor(4) as threads:
-            assert set(threads.map(read, [0, 1, 2, 3] * 50)) == {stored}
-    finally:
-        littering = False
-        gc.set_threshold(*usual)

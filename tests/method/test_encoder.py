@@ -1,5 +1,8 @@
 """The rearranged backbones against their originals."""
 
+import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from operator import length_hint
 
@@ -84,3 +87,9 @@ def test_a_stream_keeps_each_pictures_views_together_and_reads_little_ahead():
     assert length_hint(counts) == 90 - 32
     assert [(tag, row["number"].item()) for tag, row in (first, *stream)] == [(n, n) for n in range(90)]
     assert max(batches) == 16
+
+
+@pytest.mark.skipif(shutil.which("nvidia-smi") is not None, reason="NVIDIA's driver is installed")
+def test_without_a_gpu_the_method_loads_without_torch(method):
+    program = "import sys; from models.method import Method; Method.load(); print('torch' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"

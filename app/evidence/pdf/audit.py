@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from itertools import batched
 
 from app.evidence import selection
 from app.evidence.exhibits import Exhibits
@@ -61,8 +62,8 @@ def _screening(pages: Pages, document: Document, exhibits: Exhibits, audit: Json
     pages.finding(counted(audit["result"]["screened"]["matches"], "match", "matches"), document.wording.finding)
     if pictured := selection.screened(audit["images"]):
         pages.heading("The strongest matches", level=2)
-    for start in range(0, len(pictured), _ACROSS):
-        _pairs(pages, document, exhibits, pictured[start : start + _ACROSS])
+    for row in batched(pictured, _ACROSS, strict=False):
+        _pairs(pages, document, exhibits, row)
     return pictured
 
 
