@@ -1,4 +1,5 @@
-PYTHON ?= python$(shell cat .python-version)
+VERSION := $(shell cat .python-version)
+PYTHON ?= $(if $(filter Windows_NT,$(OS)),py -,python)$(VERSION)
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
 .PHONY: demo test run lint install
@@ -21,6 +22,7 @@ lint: install
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt | .venv
+	@$(BIN)/python --version | grep -qF ' $(VERSION).' || { echo 'Delete .venv, which is not of Python $(VERSION).'; false; }
 	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dev]"
 	touch $@
 

@@ -16,6 +16,7 @@ from app.errors import Misconfigured, SecretMissing, StorageFull
 from app.settings import Settings
 from app.storage import FileStore, Folder, reporting_full_disk, write_durably
 from app.vault import SECRET_BYTES, Vault
+from models.filenames import exists
 
 
 class Identity(Table):
@@ -46,7 +47,7 @@ def files_of(settings: Settings) -> FileStore:
 def make_data_dir(settings: Settings) -> None:
     """The operator may have made the folder, open to all, and SQLite would leave its files readable in it."""
     settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not settings.database_url and not settings.embedded_database.exists():
+    if not settings.database_url and not exists(settings.embedded_database):
         settings.embedded_database.touch(0o600)
 
 
@@ -71,7 +72,7 @@ def prepare(settings: Settings, db: Database, files: FileStore) -> Vault:
 def attach(settings: Settings, db: Database, files: FileStore) -> Vault:
     """Like `prepare`, for a registry that must exist and be current. It writes nothing, so a full disk is no bar."""
     absent = Misconfigured("There is no registry here. Check ZMARK_DATA_DIR and ZMARK_DATABASE_URL.")
-    if not settings.database_url and not settings.embedded_database.exists():
+    if not settings.database_url and not exists(settings.embedded_database):
         raise absent
     with db.read() as session:
         if (revision := migrations.revision_of(session.connection())) is None:
@@ -87,7 +88,7 @@ def attach(settings: Settings, db: Database, files: FileStore) -> Vault:
 
 
 def _secret(path: Path, *, create: bool) -> bytes:
-    if not path.exists():
+    if not exists(path):
         if not create:
             raise SecretMissing(
                 f"{path} is missing, and no unit can be read without it. "

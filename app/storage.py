@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from app.errors import StorageFull
+from models.filenames import exists
 
 _STORED_NAME = re.compile(r"[0-9a-f]{2}/([0-9a-f]{64})")
 _OWNER = "registry"
@@ -134,7 +135,7 @@ class Folder(FileStore):
         return (self._root / name).open("rb")
 
     def _exists(self, name: str) -> bool:
-        return (self._root / name).exists()
+        return exists(self._root / name)
 
     def _write(self, name: str, data: bytes) -> None:
         with reporting_full_disk():

@@ -11,7 +11,17 @@ _LONGEST_LABEL = 255
 
 def files_in(folder: Path) -> list[Path]:
     """Every file under `folder`, sorted, but for hidden ones and what a file manager leaves behind."""
-    return sorted(p for p in folder.rglob("*") if p.is_file() and not is_junk(p.relative_to(folder).as_posix()))
+    wanted = (path for path in folder.rglob("*") if not is_junk(path.relative_to(folder).as_posix()))
+    return sorted(path for path in wanted if exists(path) and path.is_file())
+
+
+def exists(path: Path) -> bool:
+    """Raises if it can't tell. `Path.exists` would pass off a closed folder or a failing disk as a missing file."""
+    try:
+        path.stat()
+    except FileNotFoundError, NotADirectoryError:
+        return False
+    return True
 
 
 def is_junk(path: str) -> bool:

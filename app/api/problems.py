@@ -51,7 +51,7 @@ class Problem(Schema):
     model_config = ConfigDict(extra="allow")
 
     type: str = "about:blank"
-    title: str = Field(examples=["Unprocessable Entity"])
+    title: str = Field(examples=["Unprocessable Content"])
     status: int = Field(examples=[422])
     code: str = Field(examples=["too_small"])
     """Stable, for programs."""

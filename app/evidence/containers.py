@@ -74,7 +74,9 @@ def _attached(sealed: bytes, pins: Pins) -> bytes:
 
 
 def _open_zip(archive: zipfile.ZipFile, pins: Pins) -> Contents:
-    members = [member for member in archive.infolist() if not member.is_dir()]
+    if any(member.filename != member.orig_filename for member in archive.infolist()):
+        raise Rejected("A file in this zip has two names, and programs differ on which they unpack it under.")
+    members = [member for member in archive.infolist() if member.file_size or not member.is_dir()]
     names = [member.filename for member in members]
     if seals.SEAL not in names or len(set(names)) < len(names):
         raise Rejected(f"This zip is not a case: it lacks {seals.SEAL}, or holds two files of one name.")

@@ -28,6 +28,7 @@ from app.registry import Registry
 from app.schemas import Schema
 from app.settings import Settings
 from app.storage import FileStore, Folder, reporting_full_disk, write_durably
+from models.filenames import exists
 
 _MANIFEST, _DATABASE, _SECRET, _FILES = "backup.json", "zmark.db", "secret", "files"
 _BATCH = 1000
@@ -51,7 +52,7 @@ class Manifest(Schema):
 
 def back_up(registry: Registry, folder: Path) -> Manifest:
     """The registry may be running: a file is stored before any row names it, so the files are copied second."""
-    if folder.exists():
+    if exists(folder):
         raise UnusableBackup(f"{folder} exists already. Name a new folder.")
     with reporting_full_disk():
         folder.mkdir(mode=0o700, parents=True)
@@ -90,7 +91,7 @@ def restore(settings: Settings, folder: Path) -> Manifest:
         with closing(startup.database_of(settings)) as db, _migrated(folder, settings.data_dir) as backup:
             with db.read() as session:
                 _require_empty(session.connection())
-            if settings.secret_path.exists() and settings.secret_path.read_bytes() != secret:
+            if exists(settings.secret_path) and settings.secret_path.read_bytes() != secret:
                 raise Misconfigured(f"{settings.secret_path} is another registry's secret. Restore to a new place.")
             if files.owner():  # each registry deletes the files that its own rows don't name
                 raise Misconfigured(
@@ -101,7 +102,7 @@ def restore(settings: Settings, folder: Path) -> Manifest:
                 wanted = set(referenced(source)) - set(manifest.missing_files)
             if lost := _copy_files(sorted(wanted), stored, files):
                 raise UnusableBackup(f"{len(lost)} of the backup's files are missing or damaged, such as {lost[0]}.")
-            if not settings.secret_path.exists():
+            if not exists(settings.secret_path):
                 write_durably(settings.secret_path, secret)
             with backup.read() as source, db.write() as target:
                 _require_empty(target.connection())
@@ -121,7 +122,7 @@ def _checked_manifest(folder: Path) -> Manifest:
     if manifest.schema_revision not in migrations.history():
         raise UnusableBackup("A later version of Zmark made this backup. Install that version.")
     for name, digest in ((_DATABASE, manifest.database_sha256), (_SECRET, manifest.secret_sha256)):
-        if not (folder / name).exists() or _sha256_of(folder / name) != digest:
+        if not exists(folder / name) or _sha256_of(folder / name) != digest:
             raise UnusableBackup(f"{folder / name} is missing or damaged.")
     return manifest
 

@@ -120,3 +120,9 @@ def test_any_name_becomes_one_short_line(name):
     [label] = outcomes(b"picture", name)
     assert label.splitlines() == [label]
     assert len(label.encode()) <= 4 * 255
+
+
+def test_a_file_that_cannot_be_reached_is_not_silently_left_out(tmp_path):
+    (tmp_path / "work.jpg").symlink_to(tmp_path / "work.jpg")  # a loop stops root too, and a closed folder would not
+    with pytest.raises(OSError, match=r"work\.jpg"):
+        files_in(tmp_path)

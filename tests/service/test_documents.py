@@ -4,8 +4,11 @@ import copy
 import hashlib
 import io
 import json
+import struct
 import subprocess
 import sys
+import zipfile
+import zlib
 from contextlib import ExitStack
 
 import pytest
@@ -195,6 +198,15 @@ def test_json_passes_however_it_was_saved_but_not_with_a_field_twice_or_one_more
         assert failure(rubbish, court.pins) in ("file", "signature")
 
 
+def with_two_names(archive, name, unicode_name):
+    """An empty member more, with Info-ZIP's Unicode path, which only some programs heed."""
+    member, field = zipfile.ZipInfo(name), struct.pack("<BL", 1, zlib.crc32(name.encode())) + unicode_name.encode()
+    member.extra = struct.pack("<HH", 0x7075, len(field)) + field
+    with zipfile.ZipFile(changed := io.BytesIO(archive), "a") as writer:
+        writer.writestr(member, b"")
+    return changed.getvalue()
+
+
 def test_a_changed_pdf_or_zip_fails(court):
     files = members(fetch(court.regulator, court.copied, "zip"))
     pdf, suspect = files["document.pdf"], "suspects/0001 con_.jpg"
@@ -211,6 +223,8 @@ def test_a_changed_pdf_or_zip_fails(court):
         zipped((files | {suspect: bytes(len(files[suspect]))}).items()),
         zipped((files | {"document.pdf": other}).items()),
         zipped((files | {"suspects/0002 more.jpg": b"x"}).items()),
+        zipped((files | {"suspects/": b"x"}).items()),
+        with_two_names(zipped(files.items()), "suspects/0002 more.jpg", "suspects/"),
         zipped(item for item in files.items() if item[0] != suspect),
         zipped(item for item in files.items() if item[0] != "seal.json"),
     ):
